@@ -1,0 +1,1 @@
+"""Prove or refute the maths behind a machine-learning model."""

@@ -1,0 +1,55 @@
+"""What a case file, or one reading of a document, declares and claims."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from logitproof.language.domains import Domain
+from logitproof.language.sizes import Shape
+from logitproof.language.source import NOWHERE, InputError, Span
+from logitproof.language.syntax import Expr
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    domain: Domain | None  # None for an unknown smooth function
+    shape: Shape = ()
+    span: Span = NOWHERE
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    parameters: tuple[str, ...] | None  # None unless it is a function
+    body: Expr | InputError  # a definition that cannot be read fails only the claims that use it
+    span: Span = NOWHERE
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """Symbols and definitions, each in the order written."""
+
+    symbols: Mapping[str, Declaration] = field(default_factory=dict)
+    definitions: Mapping[str, Definition] = field(default_factory=dict)
+    latex: Mapping[str, str] = field(default_factory=dict)  # the user's own LaTeX for a name
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    check: Expr | InputError
+    given: tuple[Expr, ...] = ()
+    expect: Literal["proved", "refuted", "undecided"] = "proved"
+    description: str = ""
+    span: Span = NOWHERE  # of the `check`
+
+
+@dataclass(frozen=True, eq=False)
+class CaseFile:
+    path: str
+    scope: Scope
+    claims: tuple[Claim, ...] = ()
+    title: str = ""
+    description: str = ""
+    source: str = ""

@@ -1,0 +1,91 @@
+"""What verifying finds. Every output format reads these records and nothing else; all can be pickled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from logitproof.language.case import Claim, Scope
+from logitproof.language.source import InputError
+
+Verdict = Literal["proved", "refuted", "undecided", "error", "definition", "skipped"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A rule that a proof used, and what it was applied to, in the case language."""
+
+    rule: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    values: Mapping[str, str]  # sizes, then symbols, as exact text in the case language
+    left: str  # each side's value there, or "undefined"
+    right: str
+    entry: tuple[int, ...] = ()  # the entry that fails, if the sides are arrays
+    certificate: Literal["exact", "ball"] = "exact"
+    explanation: str = ""  # how the values break a claim that is not a plain comparison
+    cause: Literal["values", "size one", "undefined"] = "values"
+    mend: str = ""  # the `given` or the domain that removes a cause other than "values"
+
+
+@dataclass(frozen=True)
+class CrossCheck:
+    """The derived array code against autograd, for one derivative on one data set."""
+
+    target: str  # as written: "grad(E, w)"
+    data: str  # "generated" or "digits"
+    error: float  # the largest difference, over the largest entry
+    ok: bool
+    note: str = ""  # which of the two the balls found wrong, or why nothing was compared
+
+
+@dataclass(frozen=True)
+class ClaimResult:
+    file: str
+    line: int
+    id: str
+    verdict: Verdict
+    ok: bool  # false if this result fails the run
+    text: str = ""  # the formula as written
+    claim: Claim | None = None
+    scope: Scope | None = None
+    link: str = ""  # the first link of a chain that is not proved
+    conditions: tuple[str, ...] = ()  # in the case language
+    steps: tuple[Step, ...] = ()
+    counterexample: Counterexample | None = None
+    suggestion: str = ""  # a proved repair, in the notation of the file
+    reason: str = ""  # why it is undecided or skipped, or a note on the verdict
+    residual: str = ""  # what is left of the difference, if undecided
+    evidence: str = ""  # what the numeric search saw, if undecided
+    error: InputError | None = None
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    id: str
+    line: int
+    ok: bool
+    data: str
+    value: float
+    converged: bool
+    accuracy: float | None = None  # held out
+    expected_accuracy: float | None = None
+    message: str = ""
+    history: tuple[float, ...] = ()
+    figures: Mapping[str, bytes] = field(default_factory=dict)  # caption to PNG, if they were asked for
+
+
+@dataclass(frozen=True)
+class FileResult:
+    path: str
+    kind: Literal["case", "document"] = "case"
+    title: str = ""
+    description: str = ""
+    scope: Scope | None = None
+    claims: tuple[ClaimResult, ...] = ()
+    cross_checks: tuple[CrossCheck, ...] = ()
+    trainings: tuple[TrainingResult, ...] = ()
+    errors: tuple[InputError, ...] = ()  # what could not be read, outside any claim
