@@ -1,0 +1,1 @@
+"""Readings of the tree that share nothing with the kernel, and so can catch its faults."""
