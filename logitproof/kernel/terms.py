@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, ClassVar, Self
 from weakref import WeakValueDictionary
 
@@ -97,7 +98,7 @@ class Entry(Term):
 
 
 class Op(Term):
-    """`add` and `mul` of any number of terms, `pow`, `pi`, a test, or a function of the language's table.
+    """`add` and `mul` of any number of terms, `pow`, `pi`, `oo`, a test, or a function of the language's table.
 
     The tests are `less` and `equal`, worth 1 or 0; `and` is their product and `not` is 1 less one.
     """
@@ -145,8 +146,12 @@ class Formula(Tensor):
     def shape(self) -> Shape:  # type: ignore[override]
         return tuple(axis.size for axis in self.axes)
 
+    @cached_property
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(term for term in subterms(self.body) if isinstance(term, Entry))
+
     def inputs(self) -> tuple[Tensor, ...]:
-        return tuple(dict.fromkeys(term.tensor for term in subterms(self.body) if isinstance(term, Entry)))
+        return tuple(dict.fromkeys(entry.tensor for entry in self.entries))
 
 
 class Alias(Tensor):
@@ -180,11 +185,31 @@ class Linalg(Tensor):
         return (self.arg,)
 
 
+class Derived(Tensor):
+    """`value`, known to be a derivative of `body`. Only the prover makes these: it needs their conditions."""
+
+    __match_args__ = ("value", "body", "target")
+    value: Tensor
+    body: Tensor
+    target: Tensor
+
+    @property
+    def shape(self) -> Shape:  # type: ignore[override]
+        return self.value.shape
+
+    def inputs(self) -> tuple[Tensor, ...]:
+        return (self.value,)
+
+
+class Unsupported(Exception):
+    """The kernel has no rule for this; the message says what."""
+
+
 def term(value: Operand) -> Term:
     return value if isinstance(value, Term) else Const(Fraction(value))
 
 
-ZERO, ONE, PI = term(0), term(1), Op("pi", ())
+ZERO, ONE, PI, INFINITY = term(0), term(1), Op("pi", ()), Op("oo", ())
 
 
 def add(*operands: Operand) -> Term:
@@ -231,9 +256,11 @@ def call(name: str, *operands: Operand) -> Term:
             return mul(*args)
         case "pow", (base, exponent):
             return power(base, exponent)
-        case "equal", (a, b) if a is b or (isinstance(a, Const) and isinstance(b, Const)):
-            return term(int(a is b))
-        case "where", (test, yes, no) if isinstance(test, Const) or yes is no:
+        case "equal", (Const() | Index() as a, b) if a is b:
+            return ONE
+        case "equal", (Const(), Const()):
+            return ZERO
+        case "where", (test, yes, no) if isinstance(test, Const):
             return no if test is ZERO else yes
     return Op(name, args)
 
@@ -328,17 +355,34 @@ def _sizes(axes: tuple[Index, ...]) -> Shape:
     return tuple(axis.size for axis in axes)
 
 
+def rebuild(old: Tensor, new: Mapping[Tensor, Tensor]) -> Tensor:
+    """One tensor, reading new inputs."""
+    match old:
+        case Formula(axes, body, over, reduction):
+            return formula(axes, substitute(body, new), over, reduction)
+        case Alias(name, value, serial):
+            return Alias(name, new.get(value, value), serial)
+        case Linalg(op, arg):
+            return Linalg(op, new.get(arg, arg))
+        case Derived(value, body, target):
+            return Derived(new.get(value, value), body, target)
+    return old
+
+
 def replace(root: Tensor, changes: Mapping[Tensor, Tensor]) -> Tensor:
     """The tensor with some of those under it exchanged for others of the same shape."""
     new = dict(changes)
     for old in postorder([root], lambda t: () if t in changes else t.inputs()):
-        if old in new or not any(source in new for source in old.inputs()):
-            continue
-        match old:
-            case Formula(axes, body, over, reduction):
-                new[old] = formula(axes, substitute(body, new), over, reduction)
-            case Alias(name, value, serial):
-                new[old] = Alias(name, new[value], serial)
-            case Linalg(op, arg):
-                new[old] = Linalg(op, new[arg])
+        if old not in new and any(source in new for source in old.inputs()):
+            new[old] = rebuild(old, new)
     return new.get(root, root)
+
+
+def dependents(root: Tensor, targets: Iterable[Tensor]) -> dict[Tensor, None]:
+    """The tensors under the root that change with a target, each after its inputs."""
+    wanted = set(targets)
+    found: dict[Tensor, None] = {}
+    for tensor in tensors(root):
+        if tensor in wanted or any(source in found for source in tensor.inputs()):
+            found[tensor] = None
+    return found
