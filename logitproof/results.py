@@ -6,6 +6,7 @@ from typing import Literal
 
 from logitproof.language.case import Claim, Scope
 from logitproof.language.source import InputError
+from logitproof.language.syntax import Expr
 
 Verdict = Literal["proved", "refuted", "undecided", "error", "definition", "skipped"]
 
@@ -60,6 +61,8 @@ class ClaimResult:
     residual: str = ""  # what is left of the difference, if undecided
     evidence: str = ""  # what the numeric search saw, if undecided
     error: InputError | None = None
+    failed: Expr | None = None  # the link that is not proved, even if it is the whole claim
+    repair: Expr | None = None  # that link mended; `suggestion` is its text
     seconds: float = 0.0
 
 

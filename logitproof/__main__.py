@@ -1,0 +1,3 @@
+from logitproof.cli import main
+
+main()

@@ -1,0 +1,95 @@
+"""The Python interface. Each method imports its own machinery, so that loading a case is quick."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from logitproof.language.case import CaseFile
+from logitproof.language.checking import Checker
+from logitproof.presenting import terminal, wording
+from logitproof.readers.casefile import parse_case, read_case
+from logitproof.results import ClaimResult, FileResult
+from logitproof.verifying.effort import SECONDS, Effort
+
+if TYPE_CHECKING:
+    from logitproof.training.objective import Objective
+
+
+def load(path: str | os.PathLike[str]) -> "Case":
+    """Read a case file. A mistake in it raises `InputError`, which says where."""
+    return Case(read_case(os.fspath(path)))
+
+
+def loads(text: str) -> "Case":
+    """Read a case from the text of a case file."""
+    return Case(parse_case(text))
+
+
+def verify(
+    *paths: str | os.PathLike[str], timeout: float = SECONDS, jobs: int | None = None, strict: bool = False
+) -> "Verification":
+    """Verify case files, documents and folders, as the command does."""
+    from logitproof.verifying.discovery import default_paths
+    from logitproof.verifying.files import verify_paths
+
+    return Verification(verify_paths(paths or default_paths()[0], Effort(timeout), jobs=jobs, strict=strict))
+
+
+class Case:
+    """Symbols, definitions and claims. What is derived from them is kept here, for the next call."""
+
+    def __init__(self, file: CaseFile) -> None:
+        self.file = file
+
+    def __repr__(self) -> str:
+        return (
+            f"<Case {self.file.title or self.file.path!r}, {wording.plural(len(self.file.claims), 'claim')}>"
+        )
+
+    def __reduce__(self) -> tuple[type["Case"], tuple[CaseFile]]:
+        return Case, (self.file,)
+
+    @cached_property
+    def checker(self) -> Checker:
+        return Checker(self.file.scope)
+
+    def verify(self, *, timeout: float = SECONDS, jobs: int | None = None) -> "Verification":
+        """Judge the claims, each within `timeout` seconds, cross-check the derivatives, and train."""
+        from logitproof.verifying.files import verify_all
+
+        return Verification(verify_all([self.file], Effort(timeout), jobs))
+
+    def objective(self, expression: str, wrt: str | Sequence[str], data: Mapping[str, Any]) -> "Objective":
+        """`expression` as a function of the symbols `wrt`, with the other symbols bound to `data`."""
+        from logitproof.training.objective import Objective
+
+        return Objective(self.checker, expression, wrt, data)
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """What verifying found. `verification["id"]` is the result of that claim."""
+
+    files: Sequence[FileResult]
+
+    @property
+    def ok(self) -> bool:
+        return wording.exit_code(self.files) == 0
+
+    @property
+    def claims(self) -> list[ClaimResult]:
+        return [claim for file in self.files for claim in file.claims]
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __getitem__(self, claim_id: str) -> ClaimResult:
+        found = [claim for claim in self.claims if claim.id == claim_id]
+        if len(found) != 1:
+            raise KeyError(f"{len(found) or 'no'} claims have the id {claim_id!r}")
+        return found[0]
+
+    def __repr__(self) -> str:
+        return terminal.render(self.files).rstrip()

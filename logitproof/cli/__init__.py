@@ -1,0 +1,68 @@
+"""The command line: one module a command, each importing what is heavy only when it runs."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import logitproof
+from logitproof.language.source import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    # Formulas are full of brackets, and plain help starts three times as fast.
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"logitproof {logitproof.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Prove or refute the maths behind a machine-learning model."""
+
+
+# Each is the function of that name in the module of that name.
+COMMANDS = [
+    "verify",
+]
+for _name in COMMANDS:
+    app.command(_name)(getattr(__import__(f"{__name__}.{_name}", fromlist=[_name]), _name))
+
+
+def main() -> None:
+    """Run a command. Whatever goes wrong ends in a message and exit code 2, never a traceback."""
+    # Unwinding, as Ctrl-C does, stops the workers and removes drafts.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="logitproof")
+    except Exception as error:
+        if os.environ.get("LOGITPROOF_DEBUG"):
+            raise
+        print(_message(error), file=sys.stderr)
+        sys.exit(2)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error) if error.span else f"error: {error}"
+    if isinstance(error, OSError):
+        return f"error: {error}"
+    if isinstance(error, MemoryError):
+        return "error: out of memory"
+    return f"internal error: {error!r}\nSet LOGITPROOF_DEBUG=1 to see where it happened."

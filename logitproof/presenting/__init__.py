@@ -1,0 +1,1 @@
+"""Results set out for people and for machines. Nothing here decides anything."""

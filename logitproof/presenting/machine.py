@@ -1,0 +1,163 @@
+"""Results for programs: JSON, GitHub's annotations and JUnit XML."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from logitproof.language.source import InputError
+from logitproof.presenting import wording
+from logitproof.results import ClaimResult, FileResult
+
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def to_json(files: Sequence[FileResult]) -> str:
+    claims = [claim for file in files for claim in file.claims]
+    counts = Counter[str](claim.verdict for claim in claims)
+    document = {
+        "ok": wording.exit_code(files) == 0,
+        "summary": {verdict: counts[verdict] for verdict in wording.VERDICTS},
+        "claims": [_claim(claim) for claim in claims],
+        "cross_checks": [_record(file, check) for file in files for check in file.cross_checks],
+        "trainings": [_record(file, training) for file in files for training in file.trainings],
+        "errors": [_error(error, file.path) for file in files for error in file.errors],
+    }
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+
+def _claim(result: ClaimResult) -> dict[str, Any]:
+    example = result.counterexample
+    return {
+        "file": result.file,
+        "line": result.line,
+        "id": result.id,
+        "verdict": result.verdict,
+        "expected": result.claim.expect if result.claim else None,
+        "ok": result.ok,
+        "text": result.text,
+        "link": result.link or None,
+        "conditions": result.conditions,
+        "steps": [asdict(step) for step in result.steps],
+        "counterexample": dict(example.values) if example else None,
+        "refutation": {k: v for k, v in vars(example).items() if k != "values"} if example else None,
+        "suggestion": result.suggestion or (example and example.mend) or None,
+        "reason": result.reason or (example and wording.mend(example)) or None,
+        "residual": result.residual or None,
+        "evidence": result.evidence or None,
+        "error": _error(result.error, result.file) if result.error else None,
+        "seconds": round(result.seconds, 5),
+    }
+
+
+def _record(file: FileResult, record: object) -> dict[str, Any]:
+    return {"file": file.path} | {
+        key: None if isinstance(value, float) and not math.isfinite(value) else value
+        for key, value in vars(record).items()
+        if key not in ("history", "figures")
+    }
+
+
+def _error(error: InputError, path: str) -> dict[str, Any]:
+    file, line, column = wording.place(error, path)
+    return {"file": file, "line": line, "column": column, "message": error.message, "hint": error.hint}
+
+
+@dataclass(frozen=True)
+class Check:
+    """Anything that a test runner would list: a claim, a cross-check, a training run or a read error."""
+
+    name: str
+    file: str
+    line: int
+    outcome: Literal["passed", "failure", "error", "skipped"]
+    headline: str
+    message: str
+    seconds: float = 0.0
+
+
+def claim_check(result: ClaimResult) -> Check:
+    headline, message = wording.headline(result), wording.explanation(result)
+    if result.error:
+        file, line, _ = wording.place(result.error, result.file)
+        return Check(result.id, file, line, "error", result.error.message, message)
+    settled = result.verdict == "proved" or wording.is_expected_failure(result)
+    outcome: Any = "failure" if not result.ok else "passed" if settled else "skipped"
+    return Check(result.id, result.file, result.line, outcome, headline, message, result.seconds)
+
+
+def other_checks(file: FileResult) -> Iterator[Check]:
+    outcome: Any
+    for error in file.errors:
+        path, line, _ = wording.place(error, file.path)
+        yield Check(f"read line {line}", path, line, "error", error.message, str(error))
+    for check in file.cross_checks:
+        outcome = "failure" if not check.ok else "passed" if wording.compared(check) else "skipped"
+        message = wording.cross_check_line(check)
+        yield Check(f"autograd {check.target} on {check.data}", file.path, 1, outcome, message, message)
+    for run in file.trainings:
+        message = wording.training_line(run)
+        yield Check(
+            f"train {run.id}", file.path, run.line, "passed" if run.ok else "failure", message, message
+        )
+
+
+def _checks(file: FileResult) -> list[Check]:
+    return [
+        *(claim_check(claim) for claim in file.claims if claim.verdict != "definition"),
+        *other_checks(file),
+    ]
+
+
+def to_github(files: Sequence[FileResult]) -> str:
+    """One workflow command for each failure, which GitHub shows on that line of a pull request."""
+    lines = [
+        f"::error file={_property(check.file)},line={check.line},"
+        f"title={_property(f'{check.name}: {check.headline}')}::{_data(check.message)}"
+        for file in files
+        for check in _checks(file)
+        if check.outcome in ("failure", "error")
+    ]
+    return "\n".join([*lines, f"logitproof: {wording.summary(files)}\n"])
+
+
+def _data(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def _property(text: str) -> str:
+    return _data(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def to_junit(files: Sequence[FileResult]) -> str:
+    """A suite for each file and a test for each check."""
+    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+    suites = [(file.path, _checks(file)) for file in files]
+    root = Element("testsuites", _totals("logitproof", [check for _, checks in suites for check in checks]))
+    for path, checks in suites:
+        suite = SubElement(root, "testsuite", _totals(path, checks))
+        for check in checks:
+            place = {"file": check.file, "line": str(check.line), "time": f"{check.seconds:.3f}"}
+            test = SubElement(suite, "testcase", {"classname": path, "name": check.name} | place)
+            if check.outcome != "passed":
+                SubElement(test, check.outcome, message=check.headline).text = check.message
+    indent(root)
+    # ElementTree lets through control characters that no XML parser accepts.
+    text = _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text.encode("ascii", "xmlcharrefreplace").decode()}\n'
+
+
+def _totals(name: str, checks: Sequence[Check]) -> dict[str, str]:
+    counts = Counter(check.outcome for check in checks)
+    return {
+        "name": name,
+        "tests": str(len(checks)),
+        "failures": str(counts["failure"]),
+        "errors": str(counts["error"]),
+        "skipped": str(counts["skipped"]),
+        "time": f"{sum(check.seconds for check in checks):.3f}",
+    }
