@@ -20,6 +20,18 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Line:
+    """One line of a written-out proof. The kernel has proved `previous relation expression`.
+
+    With no relation the line opens a new chain; if it is a whole statement, that is what was proved.
+    """
+
+    expression: Expr
+    relation: str = ""  # == != < <= > >=
+    reason: str = ""  # words, with formulas of the case language between backticks
+
+
+@dataclass(frozen=True)
 class Counterexample:
     values: Mapping[str, str]  # sizes, then symbols, as exact text in the case language
     left: str  # each side's value there, or "undefined"
@@ -55,6 +67,7 @@ class ClaimResult:
     link: str = ""  # the first link of a chain that is not proved
     conditions: tuple[str, ...] = ()  # in the case language
     steps: tuple[Step, ...] = ()
+    lines: tuple[Line, ...] = ()  # the proof written out, if that was asked for
     counterexample: Counterexample | None = None
     suggestion: str = ""  # a proved repair, in the notation of the file
     reason: str = ""  # why it is undecided or skipped, or a note on the verdict
