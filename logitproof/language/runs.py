@@ -1,0 +1,52 @@
+"""What a `[[train]]` table asks for. Whatever it leaves empty is inferred when the data is bound."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from logitproof.language.source import Span
+from logitproof.language.syntax import Expr
+
+Label = int | float | str
+BUILT_IN_DATA = ("digits", "generated")
+OTHER_COLUMNS = "*"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    id: str = "train"
+    description: str = ""
+
+    # The model
+    objective: Expr | None = None
+    maximize: bool = False
+    wrt: tuple[str, ...] = ()
+    predict: Expr | None = None
+    values: Mapping[str, Expr] = field(default_factory=dict)  # the `set` table: symbols and dimensions
+
+    # The data
+    data: str = ""  # a built-in name, or a path that the reader has joined to the case's folder
+    test: str = ""  # a second file, held out whole
+    holdout: float = 0.2
+    bind: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # symbol to columns
+    ignore: tuple[str, ...] = ()
+    target: str = ""  # the symbol that is predicted
+    classes: tuple[Label, ...] = ()
+
+    # The solver
+    solver: str = "auto"
+    steps: int | None = None
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    seed: int = 0
+
+    # What `verify` expects
+    accuracy: float | None = None
+    r2: float | None = None
+    agrees_with: str = ""
+    tolerance: float = 1e-3
+
+    span: Span | None = None
+    places: Mapping[str, Span] = field(default_factory=dict)  # by key, such as "wrt" or "bind.X"
+
+    def place(self, key: str) -> Span | None:
+        return self.places.get(key) or self.places.get(key.partition(".")[0]) or self.span
