@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from logitproof.language.domains import Domain
+from logitproof.language.domains import Domain, Range
 from logitproof.language.sizes import Shape
 from logitproof.language.source import NOWHERE, InputError, Span
 from logitproof.language.syntax import Expr
@@ -33,6 +33,16 @@ class Scope:
     symbols: Mapping[str, Declaration] = field(default_factory=dict)
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     latex: Mapping[str, str] = field(default_factory=dict)  # the user's own LaTeX for a name
+
+    @property
+    def dimensions(self) -> tuple[str, ...]:
+        """The names that the declarations use as sizes, in the order written."""
+        sizes = (
+            size
+            for symbol in self.symbols.values()
+            for size in (*symbol.shape, *([symbol.domain.size] if isinstance(symbol.domain, Range) else []))
+        )
+        return tuple(dict.fromkeys(name for size in sizes for name, _ in size.terms))
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,14 @@ _TABLE = (
     Function("arctanh", 1, lambda m, x: (m.log(1 + x) - m.log(1 - x)) / 2, "np.arctanh({0})", (), ("atanh",)),
     Function("arcsinh", 1, lambda m, x: m.log(x + m.sqrt(1 + x**2)), "np.arcsinh({0})", (), ("asinh",)),
     Function("erfc", 1, lambda m, x: 1 - m.erf(x), "special.erfc({0})"),
-    Function("normcdf", 1, lambda m, x: (1 + m.erf(x / m.sqrt(2))) / 2, "special.ndtr({0})", (r"\Phi",), ("ndtr",)),
+    Function(
+        "normcdf", 1, lambda m, x: (1 + m.erf(x / m.sqrt(2))) / 2, "special.ndtr({0})", (r"\Phi",), ("ndtr",)
+    ),
     Function("digamma", 1, lambda m, x: m.polygamma(0, x), "special.digamma({0})", (r"\psi",)),
     Function("trigamma", 1, lambda m, x: m.polygamma(1, x), "special.polygamma(1, {0})", (r"\psi_1",)),
-    Function("sigmoid", 1, lambda m, x: 1 / (1 + m.exp(-x)), "special.expit({0})", (r"\sigma",), ("σ", "expit")),
+    Function(
+        "sigmoid", 1, lambda m, x: 1 / (1 + m.exp(-x)), "special.expit({0})", (r"\sigma",), ("σ", "expit")
+    ),
     Function("logit", 1, lambda m, x: m.log(x) - m.log(1 - x), "special.logit({0})"),
     Function("softplus", 1, lambda m, x: m.log(1 + m.exp(x)), "np.logaddexp(0, {0})"),
     Function("logaddexp", 2, lambda m, x, y: m.log(m.exp(x) + m.exp(y)), "np.logaddexp({0}, {1})"),

@@ -13,6 +13,18 @@ class Span:
     length: int = 1
     source: str = ""  # the whole line
 
+    def through(self, last: "Span") -> "Span":
+        """From here to the end of `last`, if that is further along the same line."""
+        end = last.column + last.length if last.line == self.line else 0
+        return Span(self.path, self.line, self.column, max(self.length, end - self.column), self.source)
+
+    def excerpt(self, width: int = 200) -> tuple[str, str]:
+        """The line, cut down to the neighbourhood of the stretch if it is long, and carets to put under it."""
+        start = max(0, self.column - 1 - width // 2) if len(self.source) > width else 0
+        line = self.source[start : start + width].replace("\t", " ")
+        indent = self.column - 1 - start
+        return line, " " * indent + "^" * max(1, min(self.length, len(line) - indent))
+
 
 NOWHERE = Span("<input>", 1, 1)
 
@@ -29,5 +41,5 @@ class InputError(ValueError):
         if span:
             lines = [f"{span.path}:{span.line}:{span.column}: {self.message}"]
             if span.source:
-                lines += [f"  {span.source}", " " * (span.column + 1) + "^" * max(1, span.length)]
+                lines += [f"  {line}" for line in span.excerpt()]
         return "\n".join([*lines, f"  {self.hint}"] if self.hint else lines)
