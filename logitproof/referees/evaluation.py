@@ -18,9 +18,21 @@ Value = Any  # an array of the algebra's own kind
 Smooth = Callable[[Any, Value], Value]  # an instance of an unknown function, written over an algebra
 
 OPERATORS = {
-    **{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power", "neg": "negative"},
-    **{"<": "less", "<=": "less_equal", ">": "greater", ">=": "greater_equal"},
-    **{"==": "equal", "!=": "not_equal", "and": "logical_and", "or": "logical_or", "not": "logical_not"},
+    "+": "add",
+    "-": "subtract",
+    "*": "multiply",
+    "/": "divide",
+    "**": "power",
+    "neg": "negative",
+    "<": "less",
+    "<=": "less_equal",
+    ">": "greater",
+    ">=": "greater_equal",
+    "==": "equal",
+    "!=": "not_equal",
+    "and": "logical_and",
+    "or": "logical_or",
+    "not": "logical_not",
 }
 
 
