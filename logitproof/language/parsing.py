@@ -18,7 +18,13 @@ T = TypeVar("T")
 OR, AND, NOT, COMPARISON, BAR, AMPERSAND, SUM, PRODUCT, SIGN, POWER, ATOM = range(11)
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 BINDING = {
-    **{"or": OR, "and": AND, "|": BAR, "&": AMPERSAND, "+": SUM, "-": SUM, "**": POWER},
+    "or": OR,
+    "and": AND,
+    "|": BAR,
+    "&": AMPERSAND,
+    "+": SUM,
+    "-": SUM,
+    "**": POWER,
     **dict.fromkeys(("*", "/", "@"), PRODUCT),
     **dict.fromkeys((*COMPARISONS, "="), COMPARISON),
 }

@@ -95,7 +95,13 @@ def _written(expr: s.Expr) -> tuple[str, int]:
             return f"{_within(expr.left, ATOM)}**{_within(expr.right, SIGN)}", POWER
         case s.Binary():
             binding = BINDING[expr.op]
-            return f"{_within(expr.left, binding)} {expr.op} {_within(expr.right, binding + 1)}", binding
+            # `a * b @ c` is `(a * b) @ c`, which few readers would guess.
+            mixed = isinstance(expr.left, s.Binary) and {expr.op, expr.left.op} in ({"*", "@"}, {"/", "@"})
+            mixed = mixed and expr.op != "/"
+            return (
+                f"{_within(expr.left, binding + mixed)} {expr.op} {_within(expr.right, binding + 1)}",
+                binding,
+            )
         case s.Chain():
             first, *rest = (_within(operand, COMPARISON + 1) for operand in expr.operands)
             return first + "".join(

@@ -19,7 +19,7 @@ class Span:
         return Span(self.path, self.line, self.column, max(self.length, end - self.column), self.source)
 
     def excerpt(self, width: int = 200) -> tuple[str, str]:
-        """The line, cut down to the neighbourhood of the stretch if it is long, and carets to put under it."""
+        """The line, cut down around the stretch if it is long, and carets to put under it."""
         start = max(0, self.column - 1 - width // 2) if len(self.source) > width else 0
         line = self.source[start : start + width].replace("\t", " ")
         indent = self.column - 1 - start
