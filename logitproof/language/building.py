@@ -190,6 +190,9 @@ class Builder:
         """`z[k - 1] if k > 0 else 0` is in range only under its test, and a fold is how the tree says so."""
         if test.shape or not self.summaries[node].needy or Bounds().fact(test) is TRUE:
             return node
+        tested = self.summaries[test].symbols
+        if tested and not test.loops and tested.isdisjoint(self.summaries[node].symbols):
+            return node
         return self.make(t.Fold, "sum", (self.loop("_", ONE),), node, test, shape=node.shape)
 
     def loop(self, name: str, size: Size) -> t.Loop:

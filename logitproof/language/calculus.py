@@ -38,7 +38,7 @@ def _places(node: t.Node) -> list[t.Node]:
     if isinstance(node, t.Subscript):
         return [item for item in node.items if isinstance(item, t.Node)]
     if isinstance(node, t.Fold) and node.test:
-        ends = (test for test in t.walk(node.test) if isinstance(test, t.Apply) and test.function == "<")
+        ends = (n for n in t.walk(node.test) if isinstance(n, t.Apply) and n.function in ("<", ">="))
         return [test.args[1] for test in ends if test.args[0] in node.over]
     return []
 

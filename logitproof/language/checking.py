@@ -72,8 +72,8 @@ class Checker:
             expr = pending.pop()
             for use in free_uses(expr) if isinstance(expr, s.Expr) else ():
                 meaning = self._names.find(use.name, frame, isinstance(use, s.Call))
-                if isinstance(meaning, Definition) and unused.pop(meaning.name, None):
-                    pending.append(meaning.body)
+                if isinstance(meaning, Definition) and meaning.name in unused:
+                    pending.append(unused.pop(meaning.name).body)
         errors: dict[str, InputError] = {}
         for definition in unused.values():
             try:
@@ -181,7 +181,8 @@ def _on_dimensions(resolver: Resolver, parts: list[s.Expr], frame: Frame) -> tup
             test = unnamed(resolver.node(part, frame))
         except InputError:
             continue
-        if is_test(test) and not test.shape and not resolver.builder.summaries[test].symbols:
+        summary = resolver.builder.summaries[test]
+        if is_test(test) and not test.shape and summary.dimensions and not summary.symbols:
             tests.append(test)
     return tuple(tests)
 
@@ -192,9 +193,9 @@ def _unified(tests: Iterable[t.Node]) -> _Fixed:
         if isinstance(test, t.Apply) and test.function == "==":
             bounds = Bounds()
             left, right = (bounds.size(bounds.value(arg)) for arg in test.args)
-            for name, times in (left - right).terms if left and right else ():
-                assert left and right
-                rest = Size.of(name) - (left - right) * times
+            gap = left - right if left and right else Size()
+            for name, times in gap.terms:
+                rest = Size.of(name) - gap * times
                 if abs(times) == 1 and rest.terms and evident(rest - ONE):
                     return {name: rest}
     return {}

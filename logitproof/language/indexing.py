@@ -79,6 +79,7 @@ def _basic(b: Builder, base: t.Node, items: Sequence[t.Node | Cut | None]) -> t.
 
 def _window(b: Builder, cut: Cut, axis: Size, needs: list[Need]) -> t.Window:
     ends = [ZERO, axis]
+    hint: str | None
     for side, node in enumerate((cut.start, cut.stop)):
         if node:
             hint = "To sum up to an index, write `sum(z[k] for k in range(i))`."
@@ -94,7 +95,7 @@ def _window(b: Builder, cut: Cut, axis: Size, needs: list[Need]) -> t.Window:
 
 def _position(b: Builder, node: t.Node, axis: Size, needs: list[Need]) -> t.Node:
     match node:
-        case t.Loop(size=size) | t.Symbol(domain=Range(size=size)) if size == axis:
+        case t.Loop(size=own) | t.Symbol(domain=Range(size=own)) if own == axis:
             return node
     written = f"the index `{show(node.syntax)}`" if node.syntax else "this index"
     bounds = Bounds()

@@ -3,6 +3,7 @@
 import sys
 
 FILE_BYTES = 10_000_000
+TABLES = 32  # TOML tables and lists, one inside another
 FORMULA_CHARACTERS = 100_000
 BRACKETS = 200  # open at one time
 DEPTH = 1_000  # operations applied one to the result of another, through definitions too

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -107,6 +106,7 @@ class Resolver:
     def symbol(self, declaration: Declaration) -> t.Symbol:
         b, name, domain = self.builder, declaration.name, declaration.domain
         if name not in self._symbols:
+            outer, b.span = b.span, declaration.span
             shape = tuple(self._size(size, declaration) for size in declaration.shape)
             needs = b.lengths(shape) + b.lengths(shape[-1:] if domain in (SIMPLEX, ONEHOT) else (), least=1)
             if isinstance(domain, Range):
@@ -114,6 +114,7 @@ class Resolver:
                 needs += b.lengths([domain.size], least=1)
             self._symbols[name] = b.make(t.Symbol, name, domain, shape=shape, needs=needs)
             _labelled(self._symbols[name], s.Name(name, span=declaration.span))
+            b.span = outer
         return self._symbols[name]
 
     def _size(self, size: Size, owner: Declaration) -> Size:
@@ -138,7 +139,13 @@ class Resolver:
                 )
                 for parameter, arg in zip(definition.parameters or (), args, strict=True)
             }
-            value = self.node(body, Frame(self.names.order[name], arguments))
+            try:
+                value = self.node(body, Frame(self.names.order[name], arguments))
+            except InputError as error:
+                if not call or " (in the call " in error.message:
+                    raise
+                message = f"{error.message} (in the call of `{name}` on line {call.span.line})"
+                raise InputError(message, error.span, error.hint) from None
             named = b.fresh(t.Named, name, value, "call" if call else "definition", shape=value.shape)
             self._expansions[name, args] = _labelled(named, call or s.Name(name, span=definition.span))
         return self._expansions[name, args]
@@ -146,7 +153,7 @@ class Resolver:
     def _item(self, expr: s.Expr, frame: Frame) -> Item:
         if isinstance(expr, s.Slice):
             ends = (None if _is_none(end) else end for end in (expr.start, expr.stop))
-            return Cut(*(end and self.node(end, frame) for end in ends))
+            return Cut(*(self.node(end, frame) if end else None for end in ends))
         if _is_none(expr):
             return None
         return ... if expr == s.Name("...") else self.node(expr, frame)
@@ -172,7 +179,7 @@ class Resolver:
         return self.builder.build(over, self.node(expr.body, frame))
 
     def _ends(self, loop: s.For, frame: Frame) -> tuple[t.Node | None, t.Node]:
-        return loop.start and self.node(loop.start, frame), self.node(loop.stop, frame)
+        return self.node(loop.start, frame) if loop.start else None, self.node(loop.stop, frame)
 
     def _fold(self, op: str, expr: s.Generator, frame: Frame) -> t.Node:
         b, outer = self.builder, frame
@@ -299,7 +306,10 @@ class Resolver:
         body, steps = self.node(f, frame), [(self.target(x, frame), 1)]
         for before, arg in zip([x, *rest], rest, strict=False):
             node = self.node(arg, frame)
-            if isinstance(b.constant(node), Fraction) and not isinstance(before, s.Number):
+            if b.constant(node) is not None and not isinstance(before, s.Number):
+                if isinstance(node, t.Named) and node in t.walk(body):
+                    hint = "For a mixed derivative, write `diff(diff(f, x), y)`."
+                    raise InputError(f"`{node.name}` could be an order or a variable", arg.span, hint)
                 steps[-1] = steps[-1][0], b.whole(node, "the order of a derivative")
             else:
                 steps.append((self.target(arg, frame), 1))

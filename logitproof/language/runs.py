@@ -8,7 +8,6 @@ from logitproof.language.syntax import Expr
 
 Label = int | float | str
 BUILT_IN_DATA = ("digits", "generated")
-OTHER_COLUMNS = "*"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +19,7 @@ class Run:
     objective: Expr | None = None
     maximize: bool = False
     wrt: tuple[str, ...] = ()
+    response: str = ""  # the symbol that is predicted
     predict: Expr | None = None
     values: Mapping[str, Expr] = field(default_factory=dict)  # the `set` table: symbols and dimensions
 
@@ -28,8 +28,9 @@ class Run:
     test: str = ""  # a second file, held out whole
     holdout: float = 0.2
     bind: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # symbol to columns
+    features: tuple[str, ...] = ()  # the columns of the main input, whatever its symbol is called
+    target: tuple[str, ...] = ()  # likewise, of the response
     ignore: tuple[str, ...] = ()
-    target: str = ""  # the symbol that is predicted
     classes: tuple[Label, ...] = ()
 
     # The solver
