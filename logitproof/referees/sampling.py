@@ -40,8 +40,8 @@ def rounded(number: Fraction | int) -> float:
 
 def rational(number: float) -> Fraction:
     """The simple fraction or the short decimal that a float stands for."""
-    if number.is_integer() and abs(number) < 1e15:
-        return Fraction(int(number))
+    if number.is_integer():
+        return Fraction(int(number)) if abs(number) < 1e15 else Fraction(repr(number))
     simple = Fraction(number).limit_denominator(10_000)
     return simple if abs(float(simple) - number) <= 4e-16 * abs(number) else Fraction(repr(number))
 

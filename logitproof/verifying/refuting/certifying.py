@@ -1,0 +1,132 @@
+"""The judge of one point. Nothing else decides that a claim is false."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+import numpy as np
+from flint import arb, ctx
+
+from logitproof.language.domains import POSDEF, SIMPLEX, SYMMETRIC
+from logitproof.referees.balls import BallEvaluator, Balls, certified, each, truth
+from logitproof.referees.reals import UNDEFINED, UNSURE, ZERO, Real
+from logitproof.referees.sampling import Point, is_continuous
+from logitproof.verifying.refuting.questions import Question
+from logitproof.verifying.refuting.solving import solve
+
+QUICK, THOROUGH = (192,), (192, 1024, 6000)  # bits
+
+# The signs of `left - right` that break each comparison.
+_BREAKING = {"==": (-1, 1), "!=": (0,), "<": (0, 1), "<=": (1,), ">": (-1, 0), ">=": (-1,)}
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A point at which the claim certainly fails."""
+
+    point: Point
+    values: Mapping[str, np.ndarray]  # the point's, as `Real`s, once the equations are solved
+    entry: tuple[int, ...]
+    left: object
+    right: object
+    bits: int
+
+    @property
+    def undefined(self) -> bool:
+        return self.left is UNDEFINED or self.right is UNDEFINED
+
+
+# "close": the sides are defined and too near to be told apart. "outside": the claim does not speak of it.
+Outcome = Finding | Literal["holds", "close", "unsure", "outside"]
+
+
+def certify(question: Question, point: Point, ladder: tuple[int, ...] = QUICK) -> Outcome:
+    outcome: Outcome = "unsure"
+    for bits in ladder:
+        with ctx.workprec(bits):
+            outcome = _at_precision(question, point)
+        if outcome not in ("close", "unsure"):
+            break
+    return outcome
+
+
+def _at_precision(question: Question, point: Point) -> Outcome:
+    algebra = Balls()
+    outcome = _compare(question, point, algebra, certified(point.values))
+    if isinstance(outcome, Finding) and (outcome.undefined or algebra.crowded):
+        # A pole does not refute, nor do two kinks that happen to cancel, unless the same holds all around.
+        nearby = _compare(question, point, Balls(), _neighbourhood(question, outcome.values))
+        if not isinstance(nearby, Finding) or nearby.undefined != outcome.undefined:
+            return "outside"
+    return outcome
+
+
+def _compare(question: Question, point: Point, algebra: Balls, values: Mapping[str, np.ndarray]) -> Outcome:
+    start = BallEvaluator(algebra, point.sizes, values, point.functions)
+    if (here := solve(start, question.equations, question.symbols)) is None:
+        return "outside"
+    for given in question.given:
+        tests = here.value(given).ravel().tolist()
+        if any(test is UNDEFINED or truth(test) is False for test in tests):
+            return "outside"
+        if not all(map(truth, tests)):
+            return "unsure"
+
+    left, right = np.broadcast_arrays(here.value(question.left), here.value(question.right))
+
+    def finding(at: int) -> Finding:
+        entry = tuple(map(int, np.unravel_index(at, left.shape)))
+        return Finding(point, here.values, entry, left[entry], right[entry], ctx.prec)
+
+    sides = left.ravel().tolist(), right.ravel().tolist()
+    whole = [all(type(x) is Real for x in side) for side in sides]
+    if not all(whole):
+        for side, other_is_whole in zip(sides, reversed(whole), strict=True):
+            if UNDEFINED in side and other_is_whole and not question.explanation:
+                return finding(side.index(UNDEFINED))
+        return "unsure" if any(UNSURE in side and UNDEFINED not in side for side in sides) else "outside"
+
+    outcome: Outcome = "holds"
+    for at, (a, b) in enumerate(zip(*sides, strict=True)):
+        gap = a - b
+        if question.fails_on_ties or gap.exact is not None or not gap.value.contains(0):
+            sign = gap.sign()
+        else:
+            sign = None
+        if sign in _BREAKING[question.op]:
+            return finding(at)
+        if sign is None:
+            outcome = "close"
+    return outcome
+
+
+def _neighbourhood(question: Question, values: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Each free continuous entry becomes a small ball: an unknown that can cancel only against itself."""
+    radius = arb(2) ** -(ctx.prec // 2)
+
+    def widened(x: Real) -> Real:
+        return Real(x.ball + arb(0, radius * (abs(x.ball) if x.value != 0 else 1)))
+
+    around = dict(values)
+    for symbol in question.symbols:
+        if is_continuous(symbol.domain):
+            wide = each(widened, values[symbol.name])
+            if symbol.domain == SIMPLEX:
+                wide[..., -1] = 1 - wide[..., :-1].sum(-1, initial=ZERO)
+            elif symbol.domain in (SYMMETRIC, POSDEF):
+                wide = np.where(np.tri(wide.shape[-1], dtype=bool), wide, wide.swapaxes(-1, -2))
+            around[symbol.name] = wide
+    return around
+
+
+def rational_point(finding: Finding) -> Point:
+    """The finding's point, with whatever was solved for and came out rational."""
+
+    def entry(solved: Real, drawn: Fraction) -> Fraction:
+        return drawn if solved.exact is None else solved.exact
+
+    values = {name: each(entry, finding.values[name], drawn) for name, drawn in finding.point.values.items()}
+    return Point(finding.point.sizes, values, finding.point.functions)

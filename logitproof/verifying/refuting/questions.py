@@ -1,0 +1,209 @@
+"""Every kind of statement as one comparison, so that one search and one judge serve them all."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+
+from logitproof.language import tree
+from logitproof.language.domains import REAL, Domain, Interval
+from logitproof.language.sizes import Shape, Size
+from logitproof.language.statements import Comparison, Convex, Goal, Holds, Monotone, Psd
+from logitproof.language.tree import Apply, Node, Symbol
+from logitproof.referees.floats import depth
+from logitproof.referees.sampling import is_continuous
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+ZERO, ONE = (tree.Number(Fraction(value), shape=()) for value in (0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """Is `left op right` false at some point where every `given` holds?"""
+
+    op: str
+    left: Node
+    right: Node
+    symbols: tuple[Symbol, ...]
+    given: tuple[Node, ...]
+    dimensions: Mapping[str, tuple[int, int | None]]
+    explanation: str = ""  # empty for the user's own comparison, which an undefined side can refute
+    twins: Mapping[str, str] = field(default_factory=dict)  # the second point's symbols, to the first's
+    scale: Node = ONE  # the gap shrinks with this, whatever the truth
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        return tuple(tree.walk(self.left, self.right, *self.given))
+
+    @cached_property
+    def levels(self) -> int:
+        return depth(self.left, self.right, *self.given)
+
+    @cached_property
+    def constants(self) -> frozenset[Fraction]:
+        numbers = {node.value for node in self.nodes if isinstance(node, tree.Number)}
+        intervals = [symbol.domain for symbol in self.symbols if isinstance(symbol.domain, Interval)]
+        return frozenset(numbers | {end for d in intervals for end in (d.low, d.high) if end is not None})
+
+    @cached_property
+    def unknowns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(node.name for node in self.nodes if isinstance(node, tree.Unknown)))
+
+    @cached_property
+    def has_limits(self) -> bool:
+        return any(isinstance(node, tree.Limit) for node in self.nodes)
+
+    @cached_property
+    def equations(self) -> tuple[Apply, ...]:
+        return tuple(test for test in self.given if isinstance(test, Apply) and test.function == "==")
+
+    @property
+    def fails_on_ties(self) -> bool:
+        return self.op in ("<", ">", "!=")
+
+    def weight(self, sizes: Mapping[str, int]) -> int:
+        """About how many operations on single numbers one point takes."""
+
+        def count(shape: Sequence[Size]) -> int:
+            return math.prod(max(1, size.at(sizes)) for size in shape)
+
+        total, directions = 0, dict[Node, int]()
+        for node in self.nodes:
+            directions[node] = max((directions[child] for child in node.children), default=1)
+            entries = count(node.shape) * count([loop.size for loop in node.loops])
+            if isinstance(node, tree.Derivative):
+                directions[node] *= 3 * count(node.target.shape)
+            if isinstance(node, tree.MatMul):
+                entries *= count(node.left.shape[-1:])
+            total += entries ** (2 if isinstance(node, tree.Matrix) else 1) if directions[node] == 1 else 0
+        return max(1, total) * max(directions.values())
+
+
+def operation(function: str, *args: Node) -> Apply:
+    """For arguments of which one has the shape of the whole."""
+    return Apply(function, args, shape=max((arg.shape for arg in args), key=len))
+
+
+def bare(node: Node) -> Node:
+    return bare(node.value) if isinstance(node, tree.Named) else node
+
+
+def ask(goal: Goal) -> Question:
+    given = tuple(part for test in goal.given for part in _conjuncts(test))
+    base = Question("==", ZERO, ZERO, goal.symbols, given, goal.dimensions)
+    match goal.statement:
+        case Comparison(op, left, right):
+            return replace(base, op=op, left=left, right=right)
+        case Holds(test):
+            return replace(base, left=test, right=ONE, explanation="the test is false there")
+        case Psd(matrix):
+            return _quadratic_form(base, matrix)
+        case Monotone():
+            return _two_points(base, goal.statement)
+    return _chord(base, goal.statement)
+
+
+def _conjuncts(test: Node) -> Iterator[Node]:
+    test = bare(test)
+    if isinstance(test, Apply) and test.function == "and":
+        for arg in test.args:
+            yield from _conjuncts(arg)
+    else:
+        yield test
+
+
+def _fresh(question: Question, name: str, domain: Domain, shape: Shape) -> tuple[Question, Symbol]:
+    while name in question.dimensions or any(symbol.name == name for symbol in question.symbols):
+        name += "'"
+    symbol = Symbol(name, domain, shape=shape)
+    return replace(question, symbols=(*question.symbols, symbol)), symbol
+
+
+def _at(node: Node, settings: Sequence[tuple[Symbol | tree.Named, Node]]) -> Node:
+    if isinstance(node, Apply) and node.function in COMPARISONS:  # kept on top, where it can be solved
+        return replace(node, args=tuple(_at(arg, settings) for arg in node.args))
+    for target, value in settings:
+        node = tree.At(node, target, value, shape=node.shape)
+    return node
+
+
+def _given_at(question: Question, settings: Sequence[tuple[Symbol | tree.Named, Node]]) -> list[Node]:
+    targets = {target for target, _ in settings}
+    return [_at(test, settings) for test in question.given if not targets.isdisjoint(tree.walk(test))]
+
+
+def _quadratic_form(base: Question, matrix: Node) -> Question:
+    question, v = _fresh(base, "v", REAL, matrix.shape[-1:])
+    form = tree.MatMul(tree.MatMul(v, matrix, shape=matrix.shape[:-1]), v, shape=matrix.shape[:-2])
+    words = f"the left is `{v.name} @ A @ {v.name}` for this matrix A, and it is negative"
+    return replace(question, op=">=", left=form, explanation=words, scale=tree.MatMul(v, v, shape=()))
+
+
+def _second_point(base: Question, targets: Sequence[Symbol | tree.Named]) -> tuple[Question, list[Node]]:
+    """Each target's value at another point of the domain. A definition takes only values that it can reach."""
+    question, settings, under = base, [], set(tree.walk(*targets))
+    for symbol in base.symbols:
+        if symbol in under:
+            question, twin = _fresh(question, f"{symbol.name}'", symbol.domain, symbol.shape)
+            settings.append((symbol, twin))
+    values = [dict(settings)[t] if isinstance(t, Symbol) else _at(t, settings) for t in targets]
+    given = [*base.given, *_given_at(base, settings)]
+    if any(isinstance(target, tree.Named) for target in targets):
+        given += _given_at(base, list(zip(targets, values, strict=True)))
+    twins = {twin.name: symbol.name for symbol, twin in settings}
+    return replace(question, given=tuple(given), twins=twins), values
+
+
+def _two_points(base: Question, claim: Monotone) -> Question:
+    question, (later,) = _second_point(base, [claim.target])
+    name = claim.target.name
+    return replace(
+        question,
+        op=">" if claim.decreasing else "<",
+        left=claim.body,
+        right=_at(claim.body, [(claim.target, later)]),
+        given=(*question.given, operation("<", claim.target, later)),
+        explanation=f"the left is the value at {name} and the right at the greater {name}', "
+        f"so it does not {'decrease' if claim.decreasing else 'increase'}",
+        scale=operation("-", later, claim.target),
+    )
+
+
+def _chord(base: Question, claim: Convex) -> Question:
+    targets = claim.targets
+    question, ends = _second_point(base, targets)
+    question, t = _fresh(question, "t", Interval(Fraction(0), Fraction(1)), ())
+    rest = operation("-", ONE, t)
+
+    def mixed(first: Node, second: Node) -> Node:
+        return operation("+", operation("*", rest, first), operation("*", t, second))
+
+    middle = [(target, mixed(target, end)) for target, end in zip(targets, ends, strict=True)]
+    given, distance = [*question.given, *_given_at(base, middle)], ZERO
+    for (target, between), end in zip(middle, ends, strict=True):
+        step = operation("-", target, end)
+        squares = tree.Reduce(
+            "sum", operation("*", step, step), tuple(range(len(step.shape))), False, shape=()
+        )
+        distance = operation("+", distance, squares)
+        if isinstance(target, Symbol) and not is_continuous(target.domain):
+            question, member = _fresh(question, f"{target.name}'", target.domain, target.shape)
+            given.append(operation("==", member, between))
+    if any(target in tree.walk(other) for target in targets for other in targets if other is not target):
+        given.append(ZERO)  # targets made of one another have no chords of their own
+    names = ", ".join(target.name for target in targets)
+    place = ", ".join(f"(1 - {t.name}) * {x.name} + {t.name} * {x.name}'" for x in targets)
+    side = "below" if claim.concave else "above"
+    return replace(
+        question,
+        op=(">" if claim.concave else "<") + ("" if claim.strict else "="),
+        left=_at(claim.body, middle),
+        right=mixed(claim.body, _at(claim.body, list(zip(targets, ends, strict=True)))),
+        given=(*given, operation(">", distance, ZERO)),
+        explanation=f"the left is the value with {names} at {place}; it lies "
+        f"{'on or ' * claim.strict}{side} the chord between the two points, which is the right",
+        scale=operation("*", distance, operation("*", t, rest)),
+    )
