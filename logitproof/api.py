@@ -48,6 +48,11 @@ class Case:
             f"<Case {self.file.title or self.file.path!r}, {wording.plural(len(self.file.claims), 'claim')}>"
         )
 
+    def _repr_html_(self) -> str:
+        from logitproof.presenting.report import html, outline
+
+        return html.fragment(outline.unjudged(self.file))
+
     def __reduce__(self) -> tuple[type["Case"], tuple[CaseFile]]:
         return Case, (self.file,)
 
@@ -60,6 +65,25 @@ class Case:
         from logitproof.verifying.files import verify_all
 
         return Verification(verify_all([self.file], Effort(timeout), jobs))
+
+    def report(
+        self,
+        output: str | os.PathLike[str] | None = None,
+        *,
+        title: str = "",
+        fragment: bool = False,
+        timeout: float = SECONDS,
+    ) -> "Verification":
+        """Verify with the proofs written out, to show in a notebook or to write as .tex, .pdf or .html."""
+        from logitproof.presenting.report import check_output, write_report
+        from logitproof.verifying.files import verify_all
+
+        if output is not None:
+            check_output(output, fragment)
+        files = verify_all([self.file], Effort(timeout, explain=True))
+        if output is not None:
+            write_report(files, output, title, fragment)
+        return Verification(files)
 
     def objective(self, expression: str, wrt: str | Sequence[str], data: Mapping[str, Any]) -> "Objective":
         """`expression` as a function of the symbols `wrt`, with the other symbols bound to `data`."""
@@ -93,3 +117,8 @@ class Verification:
 
     def __repr__(self) -> str:
         return terminal.render(self.files).rstrip()
+
+    def _repr_html_(self) -> str:
+        from logitproof.presenting.report import html, outline
+
+        return html.fragment(outline.outline(self.files))

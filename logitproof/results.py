@@ -92,6 +92,7 @@ class TrainingResult:
     message: str = ""
     history: tuple[float, ...] = ()
     figures: Mapping[str, bytes] = field(default_factory=dict)  # caption to PNG, if they were asked for
+    error: InputError | None = None  # why the run could not be read or its data bound
 
 
 @dataclass(frozen=True)
@@ -105,3 +106,4 @@ class FileResult:
     cross_checks: tuple[CrossCheck, ...] = ()
     trainings: tuple[TrainingResult, ...] = ()
     errors: tuple[InputError, ...] = ()  # what could not be read, outside any claim
+    source: str = ""  # where the material comes from

@@ -38,6 +38,8 @@ def _options(
 # Each is the function of that name in the module of that name.
 COMMANDS = [
     "verify",
+    "report",
+    "init",
 ]
 for _name in COMMANDS:
     app.command(_name)(getattr(__import__(f"{__name__}.{_name}", fromlist=[_name]), _name))

@@ -42,10 +42,9 @@ Jobs = Annotated[
         "--jobs", "-j", min=1, max=256, metavar="N", help="Worker processes. By default, one a core."
     ),
 ]
-Strict = Annotated[bool, typer.Option("--strict", help="In a document, also fail what is undecided.")]
 
 
-def run(paths: list[str] | None, effort: "Effort", jobs: int | None, strict: bool) -> "list[FileResult]":
+def run(paths: list[str] | None, effort: "Effort", jobs: int | None, **options: bool) -> "list[FileResult]":
     # The workers fill the cores already, and BLAS reads this once, as NumPy is imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from logitproof.verifying.discovery import default_paths
@@ -55,7 +54,7 @@ def run(paths: list[str] | None, effort: "Effort", jobs: int | None, strict: boo
         paths, origin = default_paths()
         typer.echo(f"No path given: verifying {origin}", err=True)
     with _progress() as progress:
-        return verify_paths(paths, effort, jobs=jobs, strict=strict, progress=progress)
+        return verify_paths(paths, effort, jobs=jobs, progress=progress, **options)
 
 
 def paint(text: str, colour: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from logitproof.cli.running import Jobs, Paths, Strict, Timeout, paint, run
+from logitproof.cli.running import Jobs, Paths, Timeout, paint, run
 from logitproof.verifying.effort import SECONDS, Effort
 
 
@@ -30,7 +30,12 @@ def verify(
     verbose: Annotated[
         bool, typer.Option("--verbose", "-v", help="List every claim, and how each formula was read.")
     ] = False,
-    strict: Strict = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="In a document, also fail what is undecided.")
+    ] = False,
+    sift: Annotated[
+        bool, typer.Option("--sift", help="Pass over named files that are not cases or documents, for hooks.")
+    ] = False,
     timeout: Timeout = SECONDS,
     jobs: Jobs = None,
 ) -> None:
@@ -41,7 +46,7 @@ def verify(
     from logitproof.atomic import write_atomically
     from logitproof.presenting import machine, terminal, wording
 
-    files = run(paths, Effort(timeout), jobs, strict)
+    files = run(paths, Effort(timeout), jobs, strict=strict, sift=sift)
     if form is Format.text or output:
         typer.echo(terminal.render(files, verbose, paint), nl=False)
     else:

@@ -46,11 +46,14 @@ def default_paths() -> tuple[list[str], str]:
     return configured_paths(Path()) or ([str(shipped_cases())], "the cases shipped with logitproof")
 
 
-def discover(paths: Iterable[str | os.PathLike[str]]) -> list[Source]:
-    """Each case and document under the paths once, in order, with an error for a path that has none."""
+def discover(paths: Iterable[str | os.PathLike[str]], sift: bool = False) -> list[Source]:
+    """Each case and document under the paths once, in order, with an error for a path that has none.
+
+    `sift` treats a named file as if it were met in a folder.
+    """
     found: dict[str, Source] = {}
     for path in map(os.fspath, paths):
-        for source in _sources(path):
+        for source in _met(Path(path)) if sift and os.path.isfile(path) else _sources(path):
             key = os.path.realpath(source.path)
             if key not in found or source.named:
                 found[key] = source
@@ -98,12 +101,16 @@ def _walk(root: str) -> Iterator[Source]:
     failures: list[OSError] = []
     for folder, folders, files in os.walk(root, onerror=failures.append):
         folders[:] = sorted(name for name in folders if not _foreign(Path(folder, name)))
-        for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
-            suffix = path.suffix.lower()
-            if path.is_file() and (suffix in DOCUMENTS or (suffix == ".toml" and _may_be_case(path))):
-                yield Source(str(path), named=False)
+        for name in sorted(files):
+            yield from () if name.startswith(".") else _met(Path(folder, name))
     for failure in failures:
         yield Source(failure.filename, error=file_error(failure.filename, f"cannot read: {failure.strerror}"))
+
+
+def _met(path: Path) -> list[Source]:
+    suffix = path.suffix.lower()
+    ours = os.path.isfile(path) and (suffix in DOCUMENTS or (suffix == ".toml" and _may_be_case(path)))
+    return [Source(str(path), named=False)] if ours else []
 
 
 def _foreign(folder: Path) -> bool:

@@ -4,10 +4,11 @@ import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, as_completed
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from logitproof.language.case import CaseFile
+from logitproof.language.checking import Checker
 from logitproof.language.source import InputError
 from logitproof.readers.casefile import read_case
 from logitproof.results import ClaimResult, CrossCheck, FileResult, TrainingResult
@@ -29,10 +30,11 @@ def verify_paths(
     *,
     jobs: int | None = None,
     strict: bool = False,
+    sift: bool = False,
     progress: Progress | None = None,
 ) -> list[FileResult]:
     """Verify case files, documents and folders. What cannot be read is an error in its file's result."""
-    return verify_all([read(source) for source in discover(paths)], effort, jobs, strict, progress)
+    return verify_all([read(source) for source in discover(paths, sift)], effort, jobs, strict, progress)
 
 
 def read(source: Source) -> CaseFile | Source | FileResult:
@@ -43,7 +45,7 @@ def read(source: Source) -> CaseFile | Source | FileResult:
         if not source.is_case:
             return source
         case = read_case(source.path)
-        if source.named and not (case.claims or _trainings(case)):
+        if source.named and not (case.claims or case.trainings):
             hint = 'add a claim: [[claim]], then check = "..."'
             raise file_error(source.path, "this case has nothing to check", hint)
     except Exception as error:
@@ -64,10 +66,10 @@ def verify_all(
     useful = sum(len(case.claims) / _CLAIMS_A_WORKER + 1 for case in cases.values()) + 4 * len(documents)
     with Pool(effort, jobs or min(cores(), math.ceil(useful))) as pool:
         # The long jobs go first, so that none is left running alone at the end.
-        runs = {number: _Run.begin(pool, case) for number, case in cases.items()}
+        runs = {number: _Run(pool, case) for number, case in cases.items()}
         for run in runs.values():
             run.claims.extend(pool.start(run.case.scope, claim) for claim in run.case.claims)
-        pending = [future for run in runs.values() for future in run.futures()]
+        pending = [future for run in runs.values() for future in (*run.parts.values(), *run.claims)]
         total = len(pending) + len(documents)
         report = progress or (lambda done, total: None)
         for done, (number, source) in enumerate(documents.items(), 1):
@@ -79,57 +81,61 @@ def verify_all(
     return [results[number] for number in range(len(items))]
 
 
-@dataclass
+def faults(case: CaseFile) -> tuple[InputError, ...]:
+    """The mistakes in definitions that no claim and no training run would bring to light."""
+    runs = [run for run in case.trainings if not isinstance(run, InputError)]
+    used = [formula for run in runs for formula in (run.objective, run.predict) if formula]
+    return Checker(case.scope).faults(case.claims, used)
+
+
 class _Run:
     """One case on its way through the workers."""
 
-    case: CaseFile
-    cross_checks: Future[tuple[CrossCheck, ...]]
-    trainings: Future[tuple[TrainingResult, ...]] | None
-    claims: list[Future[ClaimResult]]
-
-    @staticmethod
-    def begin(pool: Pool, case: CaseFile) -> "_Run":
-        seconds, trainings = pool.effort.seconds, None
-        if _trainings(case):
+    def __init__(self, pool: Pool, case: CaseFile) -> None:
+        effort = pool.effort
+        self.case = case
+        self.claims: list[Future[ClaimResult]] = []
+        self.parts: dict[str, Future[Any]] = {}  # by the field of the result that each one fills
+        if case.trainings:
             # The user's data may be as large as the machine allows.
-            trainings = pool.submit(_train, case, seconds=seconds * _TRAINING_LIMITS, memory=None)
-        return _Run(
-            case, pool.submit(_cross_check, case, seconds=seconds * _CROSS_CHECK_LIMITS), trainings, []
-        )
-
-    def futures(self) -> list[Future[Any]]:
-        return [self.cross_checks, *([self.trainings] if self.trainings else []), *self.claims]
+            seconds = effort.seconds * _TRAINING_LIMITS
+            self.parts["trainings"] = pool.submit(_train, case, effort.explain, seconds=seconds, memory=None)
+        if effort.extras:
+            seconds = effort.seconds * _CROSS_CHECK_LIMITS
+            self.parts["cross_checks"] = pool.submit(_cross_check, case, seconds=seconds)
+            self.parts["errors"] = pool.submit(faults, case, seconds=seconds)
 
     def result(self) -> FileResult:
         case = self.case
-        claims = tuple(replace(future.result(), file=case.path) for future in self.claims)
-        result = FileResult(case.path, "case", case.title, case.description, case.scope, claims)
-        try:
-            result = replace(result, cross_checks=self.cross_checks.result())
-        except (Stopped, InputError) as stop:
-            # No disagreement was seen, so the run does not fail; the note says that nothing was compared.
-            note = f"the cross-check {stop}" if isinstance(stop, Stopped) else stop.message
-            result = replace(
-                result, cross_checks=(CrossCheck("every derivative", "generated", math.nan, True, note),)
-            )
-        try:
-            return replace(result, trainings=self.trainings.result() if self.trainings else ())
-        except InputError as error:
-            return replace(result, errors=(*result.errors, error))
-        except Stopped as stop:
-            stopped = TrainingResult("training", 1, False, "", math.nan, False, message=f"training {stop}")
-            return replace(result, trainings=(stopped,))
+        parts: dict[str, Any] = {"claims": [replace(claim.result(), file=case.path) for claim in self.claims]}
+        errors = []
+        for name, future in self.parts.items():
+            try:
+                parts[name] = future.result()
+            except InputError as error:
+                errors.append(error)
+            except Stopped as stop:
+                parts[name] = [_stopped(name, stop, case)]
+        parts["errors"] = [*parts.get("errors", ()), *errors]
+        found: dict[str, Any] = {name: tuple(items) for name, items in parts.items()}
+        return FileResult(
+            case.path, "case", case.title, case.description, case.scope, source=case.source, **found
+        )
 
 
-def _trainings(case: CaseFile) -> bool:
-    return bool(getattr(case, "trainings", ()))
+def _stopped(part: str, stop: Stopped, case: CaseFile) -> CrossCheck | TrainingResult | InputError:
+    if part == "cross_checks":
+        # No disagreement was seen, so the run does not fail; the note says that nothing was compared.
+        return CrossCheck("every derivative", "generated", math.nan, True, f"the cross-check {stop}")
+    if part == "trainings":
+        return TrainingResult("every run", 1, False, "", math.nan, False, message=f"training {stop}")
+    return file_error(case.path, f"checking the definitions {stop}")
 
 
-def _train(case: CaseFile) -> tuple[TrainingResult, ...]:
+def _train(case: CaseFile, figures: bool) -> tuple[TrainingResult, ...]:
     from logitproof.training.runs import run_trainings
 
-    return run_trainings(case)
+    return run_trainings(case, figures=figures)
 
 
 def _cross_check(case: CaseFile) -> tuple[CrossCheck, ...]:

@@ -4,6 +4,7 @@
 it to workers, so a stuck prover does not cost the refuter its turn, nor a stuck repair the refutation.
 """
 
+import contextlib
 import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from logitproof.language.printing import show
 from logitproof.language.source import InputError
 from logitproof.language.statements import Goal
 from logitproof.language.syntax import Expr
-from logitproof.results import ClaimResult, Counterexample, Step
+from logitproof.results import ClaimResult, Counterexample, Line, Step
 from logitproof.verifying.effort import Effort
 from logitproof.verifying.workers import Stopped, guarded
 
@@ -81,6 +82,10 @@ def stages(claim: Claim, effort: Effort) -> Generator[Stage, Any, ClaimResult]:
 
     unproved = [link for link in links if not link.proved]
     if not unproved:
+        if effort.explain:
+            # Without its lines, a report still has the rules that the proof used.
+            with contextlib.suppress(Stopped, InputError):
+                result = replace(result, lines=(yield Stage(_explain, effort.seconds / 2)))
         return replace(
             result,
             verdict="proved",
@@ -180,3 +185,9 @@ def _repair(checker: Checker, claim: Claim, number: int) -> Expr | None:
     from logitproof.verifying.repairs import repair
 
     return repair(checker, claim, checker.goals(claim)[number])
+
+
+def _explain(checker: Checker, claim: Claim) -> tuple[Line, ...]:
+    from logitproof.deriving.steps import explain
+
+    return explain(checker, claim)

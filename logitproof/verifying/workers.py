@@ -18,6 +18,7 @@ from typing import Any, Self, TypeVar
 
 import pebble
 
+from logitproof.language.limits import make_room
 from logitproof.language.source import InputError
 
 if sys.platform == "linux":
@@ -65,6 +66,7 @@ class Workers:
     """Processes that start with the first call, and are gone when the `with` block ends."""
 
     def __init__(self, jobs: int | None = None, preload: Sequence[str] = ()) -> None:
+        make_room()
         self._jobs, self._preload = jobs or cores(), tuple(preload)
         self._pool: pebble.ProcessPool | None = None
 
@@ -147,6 +149,7 @@ def _prepare(preload: Sequence[str]) -> None:
     # Pebble replaces a worker that fails to start, for ever. The first call will report the cause.
     with contextlib.suppress(Exception):
         _import(preload)
+    make_room()
     gc.freeze()
 
 

@@ -1,0 +1,234 @@
+"""What a report says, and in what order."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from logitproof.language.case import CaseFile, Scope
+from logitproof.language.source import InputError
+from logitproof.language.syntax import Expr
+from logitproof.presenting import wording
+from logitproof.presenting.latex import declarations
+from logitproof.presenting.latex.formulas import Typesetter
+from logitproof.presenting.latex.names import is_safe
+from logitproof.presenting.report import claims
+from logitproof.presenting.report.blocks import (
+    Block,
+    Chain,
+    ClaimHead,
+    Equations,
+    Figures,
+    Heading,
+    Inline,
+    Outline,
+    Paragraph,
+    Styled,
+    Table,
+    Words,
+)
+from logitproof.presenting.report.claims import error_text, formula, series
+from logitproof.results import ClaimResult, FileResult, TrainingResult
+
+_MEANING = (
+    "A claim is proved only by a symbolic argument that covers every value in the declared domains, at "
+    "every size of the dimensions. It is refuted only by a counterexample certified in exact or ball "
+    "arithmetic."
+)
+_CROSS_CHECK = (
+    "Each derived formula was turned into array code and compared with automatic differentiation of the "
+    "original expression. The error is the largest difference, over the largest entry."
+)
+
+
+def outline(files: Sequence[FileResult], title: str = "") -> Outline:
+    if len(files) == 1:
+        blocks = [*_opening(files[0]), Paragraph([_MEANING]), *_body(files[0], "", 1)]
+        return Outline(title or _title(files[0]), blocks)
+    rows = [
+        [[str(number)], [_title(file)], [wording.tally(file.claims) or "no claims"]]
+        for number, file in enumerate(files, 1)
+    ]
+    blocks = [
+        Paragraph([f"In all: {wording.summary(files)}. {_MEANING}"]),
+        Table([("", 0.05), ("Part", 0.55), ("Verdicts", 0.4)], rows),
+    ]
+    for number, file in enumerate(files, 1):
+        blocks += [Heading(f"{number}. {_title(file)}", 1), *_opening(file, f"{number}.")]
+        blocks += _body(file, f"{number}.", 2)
+    return Outline(title or "Checked derivations", blocks)
+
+
+def unjudged(case: CaseFile) -> Outline:
+    """A case as it was written."""
+    t = typesetter(case.scope)
+    blocks = [*_opening(FileResult(case.path, description=case.description)), *notation(t, case.scope)]
+    for number, claim in enumerate(case.claims, 1):
+        blocks += [ClaimHead(str(number), claim.id, Styled("", "unsure")), *claims.stated(t, claim)]
+        if isinstance(claim.check, InputError):
+            blocks.append(Paragraph([Styled("Error. ", "bad"), error_text(claim.check)]))
+    return Outline(case.title, blocks)
+
+
+def typesetter(scope: Scope | None) -> Typesetter:
+    """A report is compiled and opened by others, so a name's own LaTeX may only draw a symbol."""
+    scope = scope or Scope()
+    return Typesetter(replace(scope, latex={name: tex for name, tex in scope.latex.items() if is_safe(tex)}))
+
+
+def _title(file: FileResult) -> str:
+    return file.title or PurePath(file.path).name
+
+
+def _listed(file: FileResult) -> list[ClaimResult]:
+    return [claim for claim in file.claims if claim.verdict not in ("definition", "skipped")]
+
+
+def _opening(file: FileResult, prefix: str = "") -> Iterator[Block]:
+    yield from (Paragraph([text]) for text in file.description.split("\n\n") if text.strip())
+    if file.source:
+        yield Paragraph([Styled("Source. ", "italic"), file.source])
+    yield from (Paragraph([Styled("Error. ", "bad"), error_text(error)]) for error in file.errors)
+    numbers = defaultdict(list)
+    for number, claim in enumerate(_listed(file), 1):
+        numbers[Styled(wording.headline(claim), claims.tone(claim))].append(number)
+    if rows := [[[verdict], [str(len(found))], [_runs(found, prefix)]] for verdict, found in numbers.items()]:
+        yield Table([("Verdict", 0.36), ("Count", 0.12), ("Claims", 0.52)], rows)
+
+
+def _runs(numbers: list[int], prefix: str) -> str:
+    """As in "1–3, 6"."""
+    runs = ([n for _, n in run] for _, run in itertools.groupby(enumerate(numbers), lambda p: p[1] - p[0]))
+    return ", ".join(f"{prefix}{run[0]}" + (f"–{prefix}{run[-1]}" if run[1:] else "") for run in runs)
+
+
+def _body(file: FileResult, prefix: str, level: int) -> Iterator[Block]:
+    t = typesetter(file.scope)
+    sections = {
+        "Notation": notation(t, file.scope) if file.scope else (),
+        "Definitions": _definitions(file) if file.kind == "document" else (),
+        "Claims": _claims(t, file, prefix),
+        "Not checked": _skipped(file),
+        "Cross-check against autograd": _cross_checks(t, file),
+        "Training": _trainings(file.trainings),
+    }
+    for heading, section in sections.items():
+        if blocks := list(section):
+            yield from [Heading(heading, 1 if level == 1 else 2), *blocks]
+
+
+def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
+    """The symbols and the definitions."""
+    groups = defaultdict(list)
+    for name, symbol in scope.symbols.items():
+        groups[declarations.membership(t, symbol), symbol.domain is None].append(name)
+    phrases = [
+        [declarations.declared(t, names, members, function), f" ({note})" if note else ""]
+        for ((members, note), function), names in groups.items()
+    ]
+    words: list[Inline] = ["Let ", *series(phrases, "; and ", "; ")] if phrases else []
+    if dimensions := scope.dimensions:
+        sizes = series([t.name(name)] for name in dimensions)
+        words += [", for all sizes " if dimensions[1:] else ", for every size ", *sizes, " from 1 up"]
+    words += [". "] if words else []
+    if any(symbol.shape for symbol in scope.symbols.values()):
+        words += [
+            "Vectors are columns, and indices count from 0. Functions, powers of vectors, quotients and "
+        ]
+        words += [declarations.HADAMARD, " act entry by entry. "]
+    if unused := [name for name in scope.latex if name not in t.scope.latex]:
+        words += [f"The LaTeX given for {', '.join(unused)} is more than a plain symbol, and was not used. "]
+    sides = [
+        declarations.definition(t, item, item.body)
+        for item in scope.definitions.values()
+        if isinstance(item.body, Expr)
+    ]
+    if words or sides:
+        yield Paragraph([*words, "Define" if sides else ""], leads=bool(sides))
+    if sides:
+        yield Equations(sides)
+    for item in scope.definitions.values():
+        if isinstance(item.body, InputError):
+            yield Paragraph([Styled(f"{item.name} cannot be read. ", "bad"), error_text(item.body)])
+
+
+def _claims(t: Typesetter, file: FileResult, prefix: str) -> Iterator[Block]:
+    for number, result in enumerate(_listed(file), 1):
+        own = t if result.scope in (None, file.scope) else typesetter(result.scope)
+        name = result.id if file.kind == "case" else f"line {result.line}"
+        yield from claims.blocks(own, result, f"{prefix}{number}", name)
+
+
+def _definitions(file: FileResult) -> Iterator[Block]:
+    for result in file.claims if not (file.scope and file.scope.definitions) else ():
+        if result.verdict == "definition":
+            if result.claim and isinstance(result.claim.check, Expr):
+                yield Chain(typesetter(result.scope).box(result.claim.check))
+            else:
+                yield Paragraph([f"Line {result.line}: ", Styled(result.text, "code")])
+
+
+def _skipped(file: FileResult) -> Iterator[Block]:
+    lines = defaultdict(list)
+    for result in file.claims:
+        if result.verdict == "skipped":
+            lines[result.reason.replace("`", "")].append(result.line)
+    if rows := [[[reason], [_runs(sorted(set(found)), "")]] for reason, found in lines.items()]:
+        yield Table([("Why", 0.65), ("Lines", 0.35)], rows)
+
+
+def _number(t: Typesetter, value: float, digits: int) -> Inline:
+    return formula(t, f"{value:.{digits}g}") if math.isfinite(value) else "–"
+
+
+def _outcome(ok: bool, words: tuple[str, str], note: str) -> Words:
+    return [Styled(words[0], "good") if ok else Styled(words[1], "bad"), f": {note}" if note else ""]
+
+
+def _cross_checks(t: Typesetter, file: FileResult) -> Iterator[Block]:
+    rows = [
+        [
+            [formula(t, check.target)],
+            [check.data],
+            [_number(t, check.error, 2)],
+            _outcome(check.ok, ("agrees", "differs"), check.note)
+            if wording.compared(check)
+            else [Styled("not compared", "unsure"), f": {check.note}"],
+        ]
+        for check in file.cross_checks
+    ]
+    if rows:
+        yield Paragraph([_CROSS_CHECK], leads=True)
+        yield Table([("Derivative", 0.5), ("Data", 0.14), ("Error", 0.16), ("Result", 0.2)], rows)
+
+
+def _trainings(trainings: Sequence[TrainingResult]) -> Iterator[Block]:
+    t = typesetter(None)
+    rows = [
+        [
+            [run.id],
+            [run.data],
+            [_number(t, run.value, 6)],
+            ["–" if run.accuracy is None else f"{run.accuracy:.1%}"],
+            ["–" if run.expected_accuracy is None else f"≥ {run.expected_accuracy:.1%}"],
+            _outcome(run.ok, ("passed", "failed"), ""),
+        ]
+        for run in trainings
+    ]
+    if rows:
+        yield Paragraph(
+            ["Each model was trained with its derived gradient, and scored on held-out data."], True
+        )
+        shares = (0.25, 0.25, 0.14, 0.13, 0.13, 0.1)
+        yield Table(
+            list(zip(("Run", "Data", "Objective", "Accuracy", "Expected", ""), shares, strict=True)), rows
+        )
+    for run in trainings:
+        if run.message or run.figures:
+            yield Paragraph(
+                [Styled(f"{run.id}. ", "bold"), run.message and claims.sentence(run.message)], True
+            )
+        if run.figures:
+            yield Figures(list(run.figures.items()))
