@@ -96,6 +96,27 @@ class TrainingResult:
 
 
 @dataclass(frozen=True)
+class FitSummary:
+    """What a training run turned out to mean, once all that it left out was inferred."""
+
+    goal: Literal["minimize", "maximize"]
+    objective: str
+    params: Mapping[str, float | list]  # the fitted values
+    settings: Mapping[str, float | list]
+    rows: int
+    held_out: int
+    columns: Mapping[str, tuple[str, ...]]  # by symbol
+    classes: tuple[int | float | str, ...]
+    predict: str
+    predicts: str  # "probability", "score" or "value"
+    r2: float | None  # held out
+    solver: str
+    iterations: int
+    seconds: float
+    cross_check: CrossCheck | None
+
+
+@dataclass(frozen=True)
 class FileResult:
     path: str
     kind: Literal["case", "document"] = "case"

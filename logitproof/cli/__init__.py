@@ -40,6 +40,8 @@ COMMANDS = [
     "verify",
     "report",
     "init",
+    "train",
+    "predict",
 ]
 for _name in COMMANDS:
     app.command(_name)(getattr(__import__(f"{__name__}.{_name}", fromlist=[_name]), _name))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from logitproof.language.domains import Domain, Range
+from logitproof.language.runs import Run
 from logitproof.language.sizes import Shape
 from logitproof.language.source import NOWHERE, InputError, Span
 from logitproof.language.syntax import Expr
@@ -63,3 +64,4 @@ class CaseFile:
     title: str = ""
     description: str = ""
     source: str = ""
+    trainings: tuple[Run | InputError, ...] = ()

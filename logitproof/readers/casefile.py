@@ -9,10 +9,11 @@ from logitproof.language.source import InputError
 from logitproof.language.spelling import nearest
 from logitproof.language.syntax import Expr
 from logitproof.readers.files import read_text
+from logitproof.readers.runs import read_runs
 from logitproof.readers.tables import Entry, parse_toml
 
 _TEXTS = ("title", "description", "source")
-_KEYS = (*_TEXTS, "symbols", "define", "latex", "claim")
+_KEYS = (*_TEXTS, "symbols", "define", "latex", "claim", "train")
 _CLAIM_KEYS = ("id", "check", "given", "expect", "description")
 _RESERVED = ("None", "True", "False")
 
@@ -25,6 +26,8 @@ def parse_case(text: str, path: str = "<input>") -> CaseFile:
     top = parse_toml(text, path).table(_KEYS)
     claims = top["claim"].items() if "claim" in top else []
     texts: dict[str, Any] = {key: top[key].text() for key in _TEXTS if key in top}
+    if "train" in top:
+        texts["trainings"] = read_runs(top["train"], path)
     return CaseFile(path, _scope(top), tuple(_claim(entry, n) for n, entry in enumerate(claims, 1)), **texts)
 
 

@@ -1,0 +1,36 @@
+"""`logitproof predict`"""
+
+from typing import Annotated
+
+import typer
+
+from logitproof.cli.train import refuse_overwriting
+
+
+def predict(
+    model: Annotated[str, typer.Argument(help="A model saved by `train --output`.")],
+    data: Annotated[str, typer.Argument(help="A CSV or .npz file, or `digits` for the held-out digits.")],
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the CSV there.")
+    ] = None,
+) -> None:
+    """Write a saved model's prediction for each row, as CSV.
+
+    If the data holds the answers too, the accuracy or R² goes to standard error.
+    """
+    from logitproof.atomic import write_atomically
+    from logitproof.presenting import fitting
+    from logitproof.training.model import load_model
+
+    if output:
+        refuse_overwriting(output, model, data)
+    fitted = load_model(model)
+    table = fitted.read(data)
+    outputs = fitted.outputs(table)
+    text = fitting.to_csv(fitted.predictions(outputs))
+    if output:
+        write_atomically(output, text)
+    else:
+        typer.echo(text, nl=False)
+    if (score := fitted.known_score(table, outputs)) is not None:
+        typer.echo(fitting.score_line(score, bool(fitted.classes), len(table)), err=True)

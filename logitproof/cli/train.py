@@ -1,0 +1,197 @@
+"""`logitproof train`"""
+
+import math
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from logitproof.language.source import InputError, Span
+
+if TYPE_CHECKING:
+    from logitproof.language.runs import Run
+    from logitproof.language.syntax import Expr
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def _option(metavar: str, text: str, *flags: str, **limits: Any) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, show_default=False, **limits)
+
+
+def train(
+    case: Annotated[str, typer.Argument(help="A case file, or the name of a shipped case.")],
+    data: Annotated[
+        str | None,
+        typer.Argument(help="A CSV or .npz file, `digits` or `generated`. By default, what the case binds."),
+    ] = None,
+    run: Annotated[str | None, _option("ID", "The [[train]] table to use.")] = None,
+    output: Annotated[str | None, _option("FILE", "Save the model, as .npz.", "--output", "-o")] = None,
+    plots: Annotated[str | None, _option("FOLDER", "Draw the figures there, as PNG.")] = None,
+    target: Annotated[list[str] | None, _option("COLUMN", "The column to predict.")] = None,
+    features: Annotated[list[str] | None, _option("A,B", "The columns to use. By default, the rest.")] = None,
+    ignore: Annotated[list[str] | None, _option("A,B", "Columns to leave out.")] = None,
+    classes: Annotated[list[str] | None, _option("A,B", "Keep these classes, in this order.")] = None,
+    bind: Annotated[list[str] | None, _option("SYMBOL=A,B", "Give a symbol these columns.")] = None,
+    values: Annotated[
+        list[str] | None, _option("NAME=VALUE", "Set a symbol or a dimension.", "--set")
+    ] = None,
+    minimize: Annotated[str | None, _option("FORMULA", "The objective.")] = None,
+    maximize: Annotated[str | None, _option("FORMULA", "The objective, if more is better.")] = None,
+    wrt: Annotated[list[str] | None, _option("A,B", "The symbols to fit.")] = None,
+    response: Annotated[str | None, _option("SYMBOL", "The symbol that is predicted.")] = None,
+    predict: Annotated[str | None, _option("FORMULA", "The probabilities, scores or values.")] = None,
+    holdout: Annotated[float | None, _option("SHARE", "The rows to hold out: 0.2 by default.")] = None,
+    test: Annotated[str | None, _option("FILE", "Hold out this file instead.")] = None,
+    solver: Annotated[str | None, _option("NAME", "auto, gd, sgd, newton or lbfgs.")] = None,
+    steps: Annotated[int | None, _option("N", "Stop after this many iterations.", min=1)] = None,
+    learning_rate: Annotated[float | None, _option("RATE", "For gd and sgd.")] = None,
+    batch_size: Annotated[int | None, _option("N", "For sgd.", min=1)] = None,
+    seed: Annotated[int | None, _option("N", "For the split, the start and sgd.", min=0)] = None,
+    form: Annotated[
+        Format, typer.Option("--format", "-f", case_sensitive=False, help="How to write the results.")
+    ] = Format.text,
+) -> None:
+    """Fit a case's model to data, with a trainer generated from its derivation.
+
+    Each option overrides the key of its name in the case's [[train]] table; what neither gives is
+    inferred. Exits 0 if the fit is as expected, 1 if not, and 2 on unreadable input.
+    """
+    from logitproof.atomic import write_atomically
+    from logitproof.language.checking import Checker
+    from logitproof.language.runs import BUILT_IN_DATA
+    from logitproof.presenting import fitting
+    from logitproof.readers.casefile import read_case
+    from logitproof.training import choosing, runs
+
+    if minimize and maximize:
+        raise InputError("give --minimize or --maximize, not both")
+    if holdout is not None and not 0 <= holdout < 1:
+        raise InputError("--holdout must be a share from 0 to below 1, such as 0.2")
+    if learning_rate is not None and not 0 < learning_rate < math.inf:
+        raise InputError("--learning-rate must be above 0")
+    file = read_case(choosing.case_path(case))
+    chosen = choosing.choose_runs(file, run)
+    if data:
+        chosen = [choosing.with_data(chosen[0], data.lower() if data.lower() in BUILT_IN_DATA else data)]
+    if output and len(chosen) > 1:
+        raise InputError(
+            "--output saves one model", hint=f"Choose with --run: {', '.join(r.id for r in chosen)}."
+        )
+    if output:
+        refuse_overwriting(output, file.path, chosen[0].data, test or chosen[0].test)
+    changes: dict[str, Any] = {
+        "target": _split(target),
+        "features": _split(features),
+        "ignore": _split(ignore),
+        "classes": _split(classes),
+        "bind": {name: _split([text]) for name, text in _pairs("--bind", bind)},
+        "values": {name: _formula("--set", text) for name, text in _pairs("--set", values)},
+        "objective": _formula("--minimize", minimize) or _formula("--maximize", maximize),
+        "maximize": bool(maximize) if minimize or maximize else None,
+        "wrt": _split(wrt),
+        "response": response,
+        "predict": _formula("--predict", predict),
+        "holdout": holdout,
+        "test": test,
+        "solver": solver and solver.lower(),
+        "steps": steps,
+        "learning_rate": learning_rate,
+        "batch_size": batch_size,
+        "seed": seed,
+    }
+
+    checker, earlier, records = Checker(file.scope), {}, []  # type: ignore[var-annotated]
+    for each in chosen:
+        each = _override(each, changes, alone=len(chosen) == 1)
+        with _progress(each.steps) as progress:
+            trained = runs.train(
+                checker, each, cross_check=True, must_predict=bool(output), progress=progress
+            )
+        result, earlier[each.id], files = runs.judge(trained, earlier), trained, []
+        if output and trained.model and trained.usable:
+            trained.model.save(output)
+            files.append(output)
+        if plots:
+            from logitproof.training.figures import draw
+
+            for picture in draw(trained):
+                name = re.sub(
+                    r"[^\w-]", "_", f"{each.id}-{picture.name}" if len(chosen) > 1 else picture.name
+                )
+                write_atomically(path := os.path.join(plots, f"{name}.png"), picture.png)
+                files.append(path)
+        records.append((result, runs.summarise(trained), files))
+        if form is Format.text:
+            typer.echo(fitting.to_text(*records[-1]))
+    if form is Format.json:
+        typer.echo(fitting.to_json(records))
+    raise typer.Exit(0 if all(result.ok for result, _, _ in records) else 1)
+
+
+def refuse_overwriting(output: str, *inputs: str) -> None:
+    for path in inputs:
+        if os.path.isfile(output) and os.path.isfile(path) and os.path.samefile(output, path):
+            raise InputError(f"--output would overwrite the input {path}")
+
+
+def _split(options: list[str] | None) -> tuple[str, ...]:
+    """Names between commas. One that holds a comma goes in double quotes."""
+    import csv
+
+    rows = csv.reader([" ".join(option.splitlines()) for option in options or []], skipinitialspace=True)
+    return tuple(name.strip() for row in rows for name in row if name.strip())
+
+
+def _pairs(flag: str, options: list[str] | None) -> Iterator[tuple[str, str]]:
+    for option in options or []:
+        for pair in re.split(r",(?=\s*\w+\s*=[^=])", option):
+            name, _, text = pair.partition("=")
+            if not (name.strip() and text.strip()):
+                raise InputError(f"{flag} takes NAME=VALUE, not `{pair}`")
+            yield name.strip(), text
+
+
+def _formula(flag: str, text: str | None) -> "Expr | None":
+    from logitproof.language.parsing import parse
+
+    return None if text is None else parse(text, Span(flag, 1, 1, len(text), text))
+
+
+def _override(run: "Run", changes: dict[str, Any], alone: bool) -> "Run":
+    given = {key: value for key, value in changes.items() if value not in (None, (), {})}
+    # A mistake in an option is not in the file, so the file's places would mislead.
+    run = replace(run, span=None, places={}) if given else run
+    if "objective" in given:
+        run = replace(run, wrt=(), predict=None, response="")
+    for key in {"bind", "values"} & given.keys():
+        given[key] = {**getattr(run, key), **given[key]}
+    freed = {*given.get("wrt", ()), *changes["bind"]}
+    given["values"] = {name: v for name, v in given.get("values", run.values).items() if name not in freed}
+    given.setdefault("wrt", tuple(name for name in run.wrt if name not in changes["values"]))
+    if given.keys() & {"classes", "features", "target", "test"}:
+        run = replace(run, accuracy=None, r2=None)
+    return replace(run, **given, agrees_with="" if alone else run.agrees_with)
+
+
+@contextmanager
+def _progress(total: int | None) -> Iterator[Callable[[int, float], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Reading and deriving", total=total)
+        yield lambda step, value: bar.update(task, completed=step, description=f"Step {step}: {value:.6g}")

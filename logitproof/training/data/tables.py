@@ -1,0 +1,181 @@
+"""Named columns of data, whichever kind of file they came from."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from logitproof.language.runs import Label
+from logitproof.language.source import InputError, Span
+from logitproof.language.spelling import nearest
+from logitproof.training import digits
+from logitproof.training.data import cells
+
+_LARGEST_ARCHIVE = 64 * 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A column has a first axis of rows and perhaps more. It holds numbers, or text as it was typed."""
+
+    name: str
+    columns: Mapping[str, np.ndarray]
+    lines: np.ndarray | None = None  # where each row is in a text file
+    spare: frozenset[str] = frozenset()  # columns that are features only when asked for by name
+    headed: bool = True
+    decimal: str | None = "."
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def take(self, rows: np.ndarray) -> "Table":
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return replace(self, columns=columns, lines=None if self.lines is None else self.lines[rows])
+
+    def lookup(self, name: str) -> str | None:
+        if name in self.columns:
+            return name
+        alike = [column for column in self.columns if cells.fold(column) == cells.fold(name)]
+        return alike[0] if len(alike) == 1 else None
+
+    def find(self, name: str, span: Span | None = None) -> str:
+        if (found := self.lookup(name)) is not None:
+            return found
+        hint = nearest(name, self.columns) or f"It has {listed(list(self.columns))}."
+        raise InputError(f"{self.name} has no column `{name}`", span, hint)
+
+    def numbers(self, name: str) -> np.ndarray:
+        """The column as finite numbers, or an error at the first cell that is not one."""
+        values = column = self.columns[name]
+        if column.dtype.kind not in "biuf":
+            distinct, inverse = _distinct(column)
+            mark = self.decimal or cells.decimal_mark(distinct)
+            if mark is None and (grouped := [c for c in distinct if "," in c and cells.is_number(c)]):
+                row = int(np.argwhere(column == grouped[0])[0][0])
+                problem = f"`{grouped[0]}` may have a decimal comma or a thousands separator"
+                raise self.error(name, row, problem, "Write it with a decimal point or with no separator.")
+            values = np.array([cells.number(cell, mark or ".") for cell in distinct], dtype=float)[inverse]
+        if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
+            where = tuple(np.argwhere(~finite)[0])
+            cell = str(column[where]).strip()
+            if cells.is_missing(cell):
+                raise self._missing(name, int(where[0]))
+            raise self.error(name, int(where[0]), f"`{cell[:60]}` is not a finite number")
+        return values
+
+    def is_text(self, name: str) -> bool:
+        """Whether the column holds words, and not numbers among which are some slips."""
+        column = self.columns[name]
+        if column.dtype.kind in "biuf":
+            return False
+        filled = [cell for cell in column.ravel()[:1000].tolist() if not cells.is_missing(cell)]
+        return 2 * sum(map(cells.is_number, filled)) < len(filled)
+
+    def labels(self, name: str) -> tuple[list[Label], np.ndarray]:
+        """The column's distinct values in order, and each row's place among them."""
+        if self.is_text(name):
+            distinct, inverse = _distinct(self.columns[name].ravel())
+            if blank := [place for place, cell in enumerate(distinct) if cells.is_missing_word(cell)]:
+                raise self._missing(name, int(np.argmax(inverse == blank[0])))
+        else:
+            numbers, inverse = np.unique(self.numbers(name).ravel(), return_inverse=True)
+            distinct = numbers.tolist()
+        values = [cells.label(value) for value in distinct]
+        # Of the spellings of one class, the commonest is written last, and so kept.
+        spelling = {
+            cells.label_key(values[i]): values[i] for i in np.bincount(inverse).argsort(kind="stable")
+        }
+        places = {key: place for place, key in enumerate(sorted(spelling))}
+        codes = np.array([places[cells.label_key(value)] for value in values], dtype=int)
+        return [spelling[key] for key in places], codes[inverse]
+
+    def error(self, name: str, row: int, problem: str, hint: str | None = None) -> InputError:
+        if self.lines is None:
+            return InputError(f"{self.name}: `{name}`, row {row + 1}: {problem}", hint=hint)
+        return InputError(f"column `{name}`: {problem}", Span(self.name, int(self.lines[row]), 1), hint)
+
+    def _missing(self, name: str, row: int) -> InputError:
+        return self.error(name, row, "a value is missing", "Fill it in, or leave out the row or the column.")
+
+
+def _distinct(column: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """By hashing: sorting text is slower, and pads every cell to the length of the longest."""
+    places: dict[str, int] = {}
+    inverse = [places.setdefault(cell, len(places)) for cell in column.ravel().tolist()]
+    return list(places), np.array(inverse, dtype=int).reshape(column.shape)
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    shown = ", ".join(f"`{name}`" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+@cache
+def digits_table(held_out: bool) -> Table:
+    pictures, labels = digits.images(held_out)
+    columns = {name: feature(pictures) for name, feature in digits.FEATURES.items()}
+    for column in columns.values():
+        column.flags.writeable = False
+    return Table("digits", {**columns, "digit": labels}, spare=frozenset({"intensity", "symmetry"}))
+
+
+@contextmanager
+def open_archive(path: str) -> Iterator[Mapping[str, np.ndarray]]:
+    """An .npz file. Pickled arrays are refused, since loading one can run any code."""
+    try:
+        with zipfile.ZipFile(path) as members:
+            if sum(member.file_size for member in members.infolist()) > _LARGEST_ARCHIVE:
+                raise InputError(f"{path} unpacks to more than {_LARGEST_ARCHIVE // 2**30} GB")
+        with np.load(path, allow_pickle=False) as archive:
+            yield archive
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        if "allow_pickle" in str(error):
+            hint = "Save numbers, and text as a string array: labels.astype(str)."
+            raise InputError(f"{path} holds Python objects, which are never loaded", hint=hint) from error
+        raise InputError(f"{path} is not a readable .npz file: {error}") from error
+
+
+def read_tables(path: str) -> tuple[Table, Table | None]:
+    """A file's rows, and those that it sets apart itself, as `x_test` beside `x_train`."""
+    if Path(path).suffix.lower() != ".npz":
+        from logitproof.training.data.csvfile import read_csv
+
+        return read_csv(path), None
+    with open_archive(path) as archive:
+        arrays = {name: array for name, array in archive.items() if np.ndim(array)}
+    train, test = _part(arrays, "train"), _part(arrays, "test")
+    if train and train.keys() == test.keys():
+        return _arrays_table(path, train), _arrays_table(path, test)
+    return _arrays_table(path, arrays), None
+
+
+def _part(arrays: Mapping[str, np.ndarray], word: str) -> dict[str, np.ndarray]:
+    return {
+        "_".join(piece for piece in name.split("_") if piece.lower() != word): array
+        for name, array in arrays.items()
+        if "_" in name and word in name.lower().split("_")
+    }
+
+
+def _arrays_table(path: str, arrays: Mapping[str, np.ndarray]) -> Table:
+    rows = max((len(array) for array in arrays.values() if array.dtype.kind not in "SU"), default=0)
+    # Other lists of words, such as the names of the features or of the classes, are notes on the data.
+    columns = {name: a for name, a in arrays.items() if len(a) == rows or a.dtype.kind not in "SU"}
+    if not rows or not all(array.size for array in columns.values()):
+        raise InputError(f"{path} holds no data")
+    if any(len(array) != rows for array in columns.values()):
+        lengths = ", ".join(f"`{name}` has {len(array)}" for name, array in columns.items())
+        raise InputError(f"the arrays in {path} must have the same number of rows, but {lengths}")
+    for name, array in columns.items():
+        if array.dtype.kind not in "biufSU":
+            raise InputError(f"`{name}` in {path} holds {array.dtype}, not real numbers or text")
+    return Table(path, {name: a.astype(str) if a.dtype.kind == "S" else a for name, a in columns.items()})

@@ -1,0 +1,130 @@
+"""Pictures of a training run, as PNG. The same run gives the same bytes."""
+
+import io
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from logitproof.training.data import coding
+from logitproof.training.data.tables import Table
+from logitproof.training.runs import Trained
+
+_GRID = 200
+_MOST_POINTS = 2000
+_MOST_IMAGES = 40
+_COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #000000 #8c564b #7f7f7f #bcbd22".split()  # noqa: SIM905
+_MARKERS = "o^sDvP"
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # for a file
+    caption: str
+    png: bytes
+
+
+def draw(trained: Trained) -> list[Picture]:
+    """The learning curve and, where the data allows, the decision boundary and the weights as images."""
+    with mpl.rc_context():
+        # The user's own matplotlib settings must not change the bytes, and `$` in a name is not maths.
+        mpl.rcdefaults()
+        mpl.rcParams.update({"text.parse_math": False, "font.size": 9, "figure.constrained_layout.use": True})
+        drawn = [*_learning_curve(trained), *_boundary(trained), *_weights(trained)]
+        return [Picture(name, caption, _png(figure)) for name, caption, figure in drawn]
+
+
+def _png(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=130, metadata={"Software": None})
+    return file.getvalue()
+
+
+def _learning_curve(trained: Trained) -> Iterator[tuple[str, str, Figure]]:
+    figure = Figure(figsize=(5, 3))
+    axes = figure.subplots()
+    axes.plot(trained.history, color=_COLOURS[0], marker="." if len(trained.history) < 60 else "")
+    axes.set(xlabel="epoch" if trained.fit.solver == "sgd" else "iteration", ylabel="objective")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    yield "learning-curve", "The objective during training", figure
+
+
+def _boundary(trained: Trained) -> Iterator[tuple[str, str, Figure]]:
+    model, binding = trained.model, trained.binding
+    table = binding.test or binding.train
+    if not (model and model.classes and table and len(model.inputs) == 1):
+        return
+    features = [feature for feature in next(iter(model.inputs.values())) if not feature.constant]
+    if sum(feature.width for feature in features) != 2 or any(feature.categories for feature in features):
+        return
+    table = model.aligned(table).take(np.arange(0, len(table), 1 + len(table) // _MOST_POINTS))
+    points = coding.encode(table, features)
+    margin = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0) / 20, 1)
+    across, up = np.meshgrid(*np.linspace(points.min(0) - margin, points.max(0) + margin, _GRID).T)
+    grid = np.column_stack([across.ravel(), up.ravel()])
+    parts = np.split(grid, len(features), axis=1)
+    named = replace(model, headed=True)
+    outputs = named.outputs(Table("grid", {f.column: part for f, part in zip(features, parts, strict=True)}))
+
+    figure = Figure(figsize=(5, 3.8))
+    axes = figure.subplots()
+    truth = coding.positions(table, table.find(model.target[0].column), model.classes)
+    for place, label in enumerate(model.classes):
+        colour = _COLOURS[place % len(_COLOURS)]
+        lead = (outputs[:, place] - np.delete(outputs, place, axis=1).max(axis=1)).reshape(across.shape)
+        if lead.max() > 0:
+            axes.contourf(across, up, lead, [0, lead.max()], colors=[colour], alpha=0.13)
+        if lead.min() < 0 < lead.max():
+            axes.contour(across, up, lead, [0], colors="#333333", linewidths=0.9)
+        marker = _MARKERS[place % len(_MARKERS)]
+        axes.scatter(
+            *points[truth == place].T, s=13, color=colour, marker=marker, lw=0, label=str(label)[:30]
+        )
+    names = (
+        [f.column for f in features] if len(features) == 2 else [f"{features[0].column}[{i}]" for i in (0, 1)]
+    )
+    axes.set(xlabel=names[0][:60], ylabel=names[1][:60])
+    if len(model.classes) <= len(_COLOURS):
+        figure.legend(title=model.target[0].column[:30], loc="outside right upper", frameon=False)
+    rows = "held-out" if binding.test else "training"
+    yield "decision-boundary", f"The decision boundary, with the {rows} rows", figure
+
+
+def _weights(trained: Trained) -> Iterator[tuple[str, str, Figure]]:
+    binding = trained.binding
+    if not binding.roles.inputs:
+        return
+    features = binding.inputs[binding.roles.inputs[0].name]
+    picture = [feature for feature in features if not feature.constant]
+    count = sum(feature.width for feature in picture)
+    side = math.isqrt(count)
+    shape = picture[0].shape if len(picture) == 1 and len(picture[0].shape) == 2 else (side, side)
+    if math.prod(shape) != count or count < 64 or any(feature.categories for feature in picture):
+        return
+    is_pixel = np.repeat([not f.constant for f in features], [f.width for f in features])
+    for name, value in trained.fit.params.items():
+        if len(is_pixel) not in value.shape or not np.isfinite(value).all():
+            continue
+        weights = np.moveaxis(value, value.shape.index(len(is_pixel)), -1)[..., is_pixel].reshape(-1, *shape)
+        shown, limit = weights[:_MOST_IMAGES], float(np.abs(weights).max()) or 1
+        columns = len(shown) if len(shown) <= 5 else 5 if len(shown) <= 10 else 8
+        rows = -(-len(shown) // columns)
+        size = 2.8 if len(shown) == 1 else min(2, 5.6 / columns)
+        figure = Figure(figsize=(size * columns + 0.9, (size + 0.2) * rows))
+        cells = figure.subplots(rows, columns, squeeze=False).ravel()
+        for axes in cells:
+            axes.set_axis_off()
+        direct = all(other.ndim < 2 or key == name for key, other in trained.fit.params.items())
+        for place, (axes, image) in enumerate(zip(cells, shown, strict=False)):
+            drawn = axes.imshow(image, cmap="RdBu_r", vmin=-limit, vmax=limit)
+            if len(weights) > 1:
+                by_class = direct and len(weights) == len(binding.classes)
+                axes.set_title(str(binding.classes[place])[:12] if by_class else f"unit {place}")
+        figure.colorbar(drawn, ax=list(cells), shrink=0.8)
+        yield f"weights-{name}", f"The weights {name} as images: red is positive and blue negative", figure

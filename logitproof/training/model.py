@@ -1,0 +1,202 @@
+"""A fitted model that stands alone: its formula, its numbers, and how it reads a table."""
+
+import io
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from logitproof.atomic import write_atomically
+from logitproof.language import syntax
+from logitproof.language.case import Definition, Scope
+from logitproof.language.checking import Checker
+from logitproof.language.parsing import parse, parse_declaration, parse_signature
+from logitproof.language.printing import show, show_declaration
+from logitproof.language.runs import Label
+from logitproof.language.source import InputError
+from logitproof.training.data import coding
+from logitproof.training.data.coding import Feature
+from logitproof.training.data.roles import symbols_of
+from logitproof.training.data.tables import Table, digits_table, open_archive, read_tables
+from logitproof.training.prediction import Predictor
+
+FORMAT = "logitproof model"
+VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    scope: Scope
+    predictor: Predictor
+    values: Mapping[str, np.ndarray]  # the fitted parameters and the settings
+    sizes: Mapping[str, int]
+    inputs: Mapping[str, tuple[Feature, ...]]
+    target: tuple[Feature, ...]
+    classes: tuple[Label, ...]
+    columns: tuple[str, ...]  # of the training table, in its order
+    headed: bool
+    data: str  # "digits", "generated" or "file"
+
+    def read(self, data: str) -> Table:
+        """The rows to predict: a file's, or only those that it holds out, or the held-out digits."""
+        if data.lower() != "digits":
+            whole, held_out = read_tables(data)
+            return held_out or whole
+        table = digits_table(held_out=True)
+        known = np.isin(table.columns["digit"], self.classes)
+        return table.take(known) if self.data == "digits" and known.any() else table
+
+    def predictions(self, outputs: np.ndarray) -> dict[str, list[Any]]:
+        """Named columns: the class and then each class's probability or score, or the values."""
+        if self.classes:
+            names = [f"{self.predictor.kind}_{label}" for label in self.classes]
+            best = {"prediction": [self.classes[place] for place in outputs.argmax(axis=1).tolist()]}
+            return best | dict(zip(names, outputs.T.tolist(), strict=True))
+        parts = [f.column for f in self.target] if len(self.target) > 1 else range(outputs.shape[1])
+        names = ["prediction"] if outputs.shape[1] == 1 else [f"prediction_{part}" for part in parts]
+        return dict(zip(names, outputs.T.tolist(), strict=True))
+
+    def known_score(self, table: Table, outputs: np.ndarray) -> float | None:
+        """The score, unless some answers are still to be filled in."""
+        try:
+            return self.score(table, outputs)
+        except InputError:
+            return None
+
+    def outputs(self, table: Table) -> np.ndarray:
+        """For each row, the predicted values, or a probability or a score for each class."""
+        table, symbols = self.aligned(table), symbols_of(self.predictor.node)
+        arrays = {
+            name: coding.bound_value(symbols[name], self.predictor.rows, table, features)
+            for name, features in self.inputs.items()
+            if name in symbols
+        }
+        outputs = self.predictor({**self.values, **arrays}, self.sizes).reshape(len(table), -1)
+        if (undefined := np.flatnonzero(np.isnan(outputs).any(axis=1))).size:
+            column = table.find(next(f.column for fs in self.inputs.values() for f in fs if not f.constant))
+            raise table.error(column, int(undefined[0]), "the model is undefined on this row")
+        return outputs
+
+    def score(self, table: Table, outputs: np.ndarray) -> float | None:
+        """Accuracy, or R² for values. None if the table does not hold the answers."""
+        table = self.aligned(table)
+        if not all(table.lookup(feature.column) is not None for feature in self.target):
+            return None
+        if self.classes:
+            truth = coding.positions(table, table.find(self.target[0].column), self.classes)
+            return float(np.mean(truth == outputs.argmax(axis=1)))
+        truth = coding.encode(table, self.target)
+        spread = np.sum((truth - truth.mean(axis=0)) ** 2)
+        return float(1 - np.sum((truth - outputs) ** 2) / spread) if spread else None
+
+    def aligned(self, table: Table) -> Table:
+        """Columns go by name. Only where one side has no names do they go by position."""
+        features = [f for features in self.inputs.values() for f in features if not f.constant]
+        used, targets = {f.column for f in features}, {f.column for f in self.target}
+        if len(features) == 1 and features[0].shape and table.lines is not None:
+            return self._stacked(table, features[0])
+        if self.headed and table.headed:
+            return table
+        for names in (
+            self.columns,
+            [name for name in self.columns if name not in targets],
+            [name for name in self.columns if name in used],
+        ):
+            if len(names) == len(table.columns):
+                return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
+        raise InputError(
+            f"{table.name} has {len(table.columns)} columns, but the model reads {len(used)}",
+            hint="Columns go by position when this file or the training file has no header.",
+        )
+
+    def _stacked(self, table: Table, feature: Feature) -> Table:
+        """A model that learnt from one array reads all the columns of a text file as that array."""
+        answers = {name: table.columns[name] for f in self.target if (name := table.lookup(f.column))}
+        names = [name for name in table.columns if name not in table.spare and name not in answers]
+        if len(names) != feature.width:
+            raise InputError(f"{table.name} has {len(names)} columns, but the model reads {feature.width}")
+        array = np.column_stack([table.numbers(name) for name in names])
+        if self.data == "digits" and array.max() > 1:
+            raise InputError(f"{table.name} has pixels above 1", hint="Divide them by 255, as in training.")
+        return replace(table, columns={feature.column: array, **answers})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        definitions = {
+            name if d.parameters is None else f"{name}({', '.join(d.parameters)})": show(d.body)
+            for name, d in self.scope.definitions.items()
+            if isinstance(d.body, syntax.Expr)
+        }
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "symbols": {name: show_declaration(symbol) for name, symbol in self.scope.symbols.items()},
+            "define": definitions,
+            "predict": show(self.predictor.formula),
+            "kind": self.predictor.kind,
+            "rows": self.predictor.rows,
+            "sizes": dict(self.sizes),
+            "inputs": {name: list(map(asdict, features)) for name, features in self.inputs.items()},
+            "target": list(map(asdict, self.target)),
+            "classes": self.classes,
+            "columns": self.columns,
+            "headed": self.headed,
+            "data": self.data,
+        }
+        arrays: dict[str, Any] = {f"values.{name}": value for name, value in self.values.items()}
+        file = io.BytesIO()
+        np.savez(file, model=np.array(json.dumps(header).encode()), **arrays)
+        write_atomically(path, file.getvalue())
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    path = os.fspath(path)
+    with open_archive(path) as archive:
+        arrays = dict(archive)
+    try:
+        header = json.loads(arrays["model"].item())
+        version = int(header["version"]) if header["format"] == FORMAT else None
+    except (KeyError, TypeError, ValueError, AttributeError):
+        version = None
+    if version is None:
+        raise InputError(f"{path} is not a saved model", hint="Make one with `logitproof train --output`.")
+    if version > VERSION:
+        message = f"{path} has format version {version}, but this logitproof reads up to {VERSION}"
+        raise InputError(message, hint="Upgrade logitproof.")
+    try:
+        return _model(header, arrays)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else getattr(error, "message", error)
+        raise InputError(f"the model in {path} is damaged: {cause}") from error
+
+
+def _model(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
+    symbols = {name: parse_declaration(name, text) for name, text in header["symbols"].items()}
+    signatures = ((*parse_signature(key), parse(text)) for key, text in header["define"].items())
+    scope = Scope(
+        symbols, {name: Definition(name, parameters, body) for name, parameters, body in signatures}
+    )
+    formula = parse(header["predict"])
+    node = Checker(scope).expression(formula)
+    if header["kind"] not in ("probability", "score", "value"):
+        raise ValueError(f"there is no kind of prediction `{header['kind']}`")
+    inputs = {name: tuple(map(_feature, features)) for name, features in header["inputs"].items()}
+    needed = [name for name in symbols_of(node) if name not in inputs]
+    return Model(
+        scope,
+        Predictor(formula, node, header["kind"], header["rows"]),
+        {name: arrays[f"values.{name}"].astype(float) for name in needed},
+        {name: int(size) for name, size in header["sizes"].items()},
+        inputs,
+        tuple(map(_feature, header["target"])),
+        tuple(header["classes"]),
+        tuple(header["columns"]),
+        header["headed"],
+        header["data"],
+    )
+
+
+def _feature(entry: Mapping[str, Any]) -> Feature:
+    return Feature(entry["column"], tuple(entry["shape"]), tuple(entry["categories"]), entry["constant"])
