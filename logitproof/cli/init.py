@@ -78,9 +78,7 @@ def init(
         write_atomically(path, text)
         typer.echo(f"Wrote {path}")
         if text is workflow and not source:
-            typer.echo(
-                "  It installs logitproof from the repository variable LOGITPROOF_SOURCE: set that to a git URL."
-            )
+            typer.echo("  Set the repository variable LOGITPROOF_SOURCE to a git URL of logitproof.")
     typer.echo(f"Next: logitproof verify {os.path.normpath(os.path.join(folder, 'cases'))}")
 
 

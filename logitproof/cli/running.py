@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -64,7 +64,7 @@ def paint(text: str, colour: str) -> str:
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None] | None]:
     start = time.monotonic()
-    bars = []
+    bars: list[tuple[Any, Any]] = []
     with ExitStack() as stack:
 
         def update(done: int, total: int) -> None:

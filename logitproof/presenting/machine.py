@@ -23,7 +23,11 @@ def to_json(files: Sequence[FileResult]) -> str:
         "summary": {verdict: counts[verdict] for verdict in wording.VERDICTS},
         "claims": [_claim(claim) for claim in claims],
         "cross_checks": [_record(file, check) for file in files for check in file.cross_checks],
-        "trainings": [_record(file, training) for file in files for training in file.trainings],
+        "trainings": [
+            _record(file, run) | {"error": _error(run.error, file.path) if run.error else None}
+            for file in files
+            for run in file.trainings
+        ],
         "errors": [_error(error, file.path) for file in files for error in file.errors],
     }
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
@@ -100,6 +104,10 @@ def other_checks(file: FileResult) -> Iterator[Check]:
         yield Check(f"autograd {check.target} on {check.data}", file.path, 1, outcome, message, message)
     for run in file.trainings:
         message = wording.training_line(run)
+        if run.error:
+            path, line, _ = wording.place(run.error, file.path)
+            yield Check(f"train {run.id}", path, line, "error", run.error.message, str(run.error))
+            continue
         yield Check(
             f"train {run.id}", file.path, run.line, "passed" if run.ok else "failure", message, message
         )

@@ -39,7 +39,7 @@ def _file(file: FileResult, verbose: bool, paint: Paint) -> Iterator[str]:
     yield from _cross_checks(file, verbose, paint)
     for training in file.trainings:
         line = safe(f"  trained {training.id}: {wording.training_line(training)}")
-        yield line if training.ok else paint(line, "red")
+        yield line if training.ok else paint(safe(str(training.error)) if training.error else line, "red")
     for claim in file.claims:
         if not claim.ok:
             yield from ["", *_claim(claim, paint), ""]

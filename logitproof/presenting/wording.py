@@ -13,7 +13,8 @@ JUDGED = ("proved", "refuted", "undecided")
 
 def exit_code(files: Sequence[FileResult]) -> int:
     """0 if all is as expected, 1 if not, and 2 if some input could not be read."""
-    if any(file.errors or any(claim.verdict == "error" for claim in file.claims) for file in files):
+    parts = [part for file in files for part in (*file.claims, *file.trainings)]
+    if any(file.errors for file in files) or any(part.error for part in parts):  # type: ignore[attr-defined]
         return 2
     return int(any(failures(file) for file in files))
 

@@ -138,3 +138,7 @@ def pieces(tex: str) -> list[tuple[int, str]]:
         found.append((depth, piece.translate(_MARKS)))
         depth += piece.count(OPEN) - piece.count(CLOSE)
     return found
+
+
+def begins_with_word(box: Box) -> bool:
+    return bool(re.match(r"\\(text|math..)\{[^}]{2}", box.flat))

@@ -14,6 +14,7 @@ from logitproof.presenting.latex.boxes import (
     Box,
     Level,
     bar,
+    begins_with_word,
     fenced,
     fraction,
     gap,
@@ -76,7 +77,7 @@ def _arguments(t: Typesetter, expr: s.Call) -> Box:
 
 def _applied(operator: Box, body: Box, level: Level = Level.POWER) -> Box:
     operand = group(body) if body.level == Level.OPERATOR else held(body, level)
-    return row(operator, " ", operand, level=Level.OPERATOR)
+    return row(operator, r"\," if begins_with_word(operand) else " ", operand, level=Level.OPERATOR)
 
 
 def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
@@ -109,7 +110,7 @@ def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
             return scripted(row(inner, r"\,", bar(inner)), below=place).at(Level.OPERATOR)
         case _, (body, target) if name in _PHRASES:
             joint = isinstance(target, s.List) and len(target.items) > 1
-            words = rf"\text{{ is {'jointly ' if joint else ''}{_PHRASES[name]} in }}"
+            words = rf"\text{{is {'jointly ' if joint else ''}{_PHRASES[name]} in }}"
             targets = listed(map(t.box, target.items)) if isinstance(target, s.List) else t.box(target)
             return row(
                 group(t.box(body)),
@@ -232,7 +233,10 @@ def _fold(t: Typesetter, name: str, generator: s.Generator) -> Box:
         big = sign in (r"\sum", r"\prod")
         below = first if big else row(first, r",\ldots,", last)
         if test and number == len(ranges):
-            below = Box(rf"\substack{{{below.flat} \\ {{{test.flat}}}}}", max(below.width, test.width))
+            below = Box(
+                rf"\begin{{subarray}}{{c}} {below.flat} \\ {{{test.flat}}} \end{{subarray}}",
+                max(below.width, test.width),
+            )
         above = f"^{{{last.flat}}}" if big else ""
         signs.append(Box(f"{sign}_{{{below.flat}}}{above}", max(2.5, below.width, last.width), TALL + big))
     box = _applied(row(*signs), body, Level.HADAMARD)

@@ -31,13 +31,13 @@ def membership(t: Typesetter, symbol: Declaration) -> tuple[Box, str]:
         )
         entries = scripted(entries, above=shape)
     rows = len(symbol.shape) > 1
-    notes = {
+    notes: dict[domains.Domain, str] = {
         domains.SIMPLEX: "each row sums to 1" if rows else "sums to 1",
         domains.ONEHOT: "one-hot rows" if rows else "one-hot",
         domains.SYMMETRIC: "symmetric",
         domains.POSDEF: "symmetric positive definite",
     }
-    return entries, notes.get(domain, "")  # type: ignore[call-overload]
+    return entries, notes.get(domain, "")
 
 
 def _size(t: Typesetter, size: Size) -> Box:

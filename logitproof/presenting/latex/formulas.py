@@ -15,6 +15,7 @@ from logitproof.presenting.latex.boxes import (
     WIDEST,
     Box,
     Level,
+    begins_with_word,
     fenced,
     fraction,
     gap,
@@ -35,6 +36,7 @@ _TOP = glyphs(r"\top")
 _ONES = glyphs(r"\mathbf{1}")
 _WHOLE = s.Slice()
 _DIGITS = 20  # in one piece of a long number
+_TRIGONOMETRIC = {"sin", "cos", "tan", "sinh", "cosh", "tanh"}
 _PRODUCTS = ("*", "/", "@")
 
 
@@ -183,6 +185,8 @@ class Typesetter:
             case s.Subscript(base, (a, b)) if self.rank(base) == 1 and _WHOLE in (a, b):
                 if is_new_axis(a) or is_new_axis(b):
                     return self.transposed(base) if is_new_axis(a) else self.box(base)
+            case s.List(items) if self.rank(expr) == 1 and len(items) <= 4:
+                return _matrix([[self.box(item)] for item in items]) or self.box(expr)
         return self.box(expr)
 
     def transposed(self, expr: s.Expr) -> Box:
@@ -205,6 +209,18 @@ class Typesetter:
             return row(r"\operatorname{pow}", fenced(listed([self.box(base), self.box(exponent)])))
         if self.rank(base) >= 2:
             power = row(r"\odot ", held(power, Level.ATOM))
+        if (
+            isinstance(base, s.Call)
+            and isinstance(exponent, s.Number)
+            and exponent.value >= 2
+            and base.name in _TRIGONOMETRIC - self.ranks.names.keys()
+            and len(base.args) == 1
+        ):
+            return row(
+                scripted(glyphs(rf"\{base.name}"), above=power),
+                fenced(self.box(base.args[0])),
+                level=Level.POWER,
+            )
         return self.raised(self.box(base), power)
 
     def script(self, expr: s.Expr) -> Box:
@@ -222,7 +238,7 @@ class Typesetter:
             return _product(held(self.box(base), Level.MATMUL), scripted(_ONES, above=_TOP))
         if self.rank(base) == 1 and items == (s.Name("None"), _WHOLE):
             return _product(_ONES, self.transposed(base))
-        while isinstance(base, s.Subscript) and not any(self._keeps_axis(item) for item in base.items):
+        while isinstance(base, s.Subscript) and not any(map(self._keeps_axis, base.items)):
             base, items = base.base, (*base.items, *items)
         indices = [glyphs(r"\mathrm{new}") if is_new_axis(item) else self.script(item) for item in items]
         letters = all(isinstance(item, s.Name) and len(item.name) == 1 for item in items)
@@ -238,13 +254,20 @@ class Typesetter:
 
     def _array(self, items: Sequence[s.Expr]) -> Box:
         rows = [item.items for item in items if isinstance(item, s.List)]
-        if rows and len(rows) == len(items) <= 8 and all(0 < len(cells) <= 8 for cells in rows):
+        small = len(rows) == len(items) <= 8 and all(0 < len(cells) <= 8 for cells in rows)
+        if rows and small and self.rank(items[0]) == 1:
             cells = [[self.box(cell) for cell in line] for line in rows]
-            width = 1 + max(map(len, cells)) * (1 + max(cell.width for line in cells for cell in line))
-            if width <= WIDEST and self.rank(items[0]) == 1:
-                body = r" \\ ".join(" & ".join(f"{{{cell.flat}}}" for cell in line) for line in cells)
-                return Box(rf"\begin{{bmatrix}} {body} \end{{bmatrix}}", width, min(len(rows) + 1, 4))
+            return _matrix(cells) or fenced(
+                listed(fenced(listed(line), "[", "]") for line in cells), "[", "]"
+            )
         return fenced(listed(map(self.box, items)), "[", "]")
+
+
+def _matrix(cells: Sequence[Sequence[Box]]) -> Box | None:
+    width = 1 + max(map(len, cells)) * (1 + max(cell.width for line in cells for cell in line))
+    body = r" \\ ".join(" & ".join(f"{{{cell.flat}}}" for cell in line) for line in cells)
+    box = Box(rf"\begin{{bmatrix}} {body} \end{{bmatrix}}", width, min(len(cells) + 1, 4))
+    return box if width <= WIDEST else None
 
 
 def beside(first: Box, second: Box) -> Box:
@@ -263,7 +286,7 @@ def _product(first: Box, second: Box) -> Box:
 
 def _space(first: Box, second: Box) -> Box:
     """Single letters stand close. Words and brackets need air, or they read as one name or a call."""
-    close = first.flat[-1] != ")" and not re.match(r"\(|\\[bB]ig|\\(text|math..)\{[^}]{2}", second.flat)
+    close = first.flat[-1] != ")" and not (re.match(r"\(|\\[bB]ig", second.flat) or begins_with_word(second))
     word = re.search(r"\\(text|math..)\{[^}]{2,}\}$", first.flat)
     return gap(" " if close and not word else r"\,")
 

@@ -21,6 +21,7 @@ _NAME = re.compile(
     rf"(?:_?(?P<after>{_ACCENT})|_?(?P<mark>star|prime))?_?"
 )
 _WORDS = {"Up", "In", "Out", "Key", "Var", "Cov", "Pr", "Err", "Sum", "Max", "Min", "Std", "Id", "Tr", "Obj"}
+_OF_A_MODEL = ("_loss", "_likelihood", "_deviance", "_density", "_pdf", "_cdf")  # as in `gamma_loss`
 _LONGEST = 24  # characters in one piece of a word
 
 
@@ -58,7 +59,7 @@ def spell(name: str) -> Spelling:
     if len(plain) > 1 and plain[1] in _MARKS:
         plain = plain[0] + _MARKS[plain[1]] + plain[2:]
     plain = unicodedata.normalize("NFC", plain).translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789"))
-    if len(name) > _LONGEST or re.sub(r"\d+$", "", name) in _WORDS:
+    if len(name) > _LONGEST or name.endswith(_OF_A_MODEL) or re.sub(r"\d+$", "", name) in _WORDS:
         return _as_word(name)
     if re.match(r"d(?![a-z]{2})[^\W\d_]", plain) and not (rest := spell(plain[1:])).word:
         return replace(rest, prefix=r"\mathrm{d}" + rest.prefix)

@@ -85,7 +85,7 @@ def _letter(letter: str) -> str:
         return rf"\ensuremath{{{_MATH[letter]}}}"
     if _NATIVE.fullmatch(letter):
         return rf"\lpglyph{{{letter}}}" if letter in _T1_ONLY else letter
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if marks and base in GREEK and len(marks) == 1 and (accent := _MATH_ACCENTS.get(marks[0])):
         return rf"\ensuremath{{\{accent}{{{GREEK[base]}}}}}"
     if marks and base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):

@@ -1,6 +1,8 @@
 """A report as HTML with MathML: no script, and nothing to fetch."""
 
 import base64
+import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from html import escape
@@ -51,31 +53,30 @@ def fragment(outline: b.Outline) -> str:
 
 @lru_cache(maxsize=4096)
 def _mathml(tex: str, display: bool) -> str:
+    # Browsers draw the first size of bracket much wider than TeX does.
+    source = re.sub(r"\\big[lr]", "", tex)
     try:
-        markup = _converter.convert_with_local_state(tex, displaystyle=False)
+        return _converter.convert_with_local_state(r"\displaystyle " * display + source, displaystyle=False)
     except LatexError:
         return f"<code>{escape(tex)}</code>"
-    return markup.replace("<math", '<math displaystyle="true"', 1) if display else markup
 
 
 def _math(box: Box, display: bool = True) -> str:
     """Browsers do not break MathML, so a long formula is nested boxes that wrap, the outermost first."""
-    return _wrapped(pieces(box.tex), display, True)
+    return "<wbr>".join(_wrapped(pieces(box.tex), display, first=True))
 
 
-def _wrapped(parts: Sequence[tuple[int, str]], display: bool, first: bool) -> str:
+def _wrapped(parts: Sequence[tuple[int, str]], display: bool, first: bool) -> Iterator[str]:
     tex = "".join(text for _, text in parts)
     if len(parts) == 1 or glyphs(tex).width <= _UNBROKEN:
-        # After an empty group, a leading sign is spaced as an operator.
-        return _mathml(tex if first else "{}" + tex, display)
+        # Beside an empty group, a leading sign and a trailing comma keep their spacing.
+        yield _mathml("{}" * (not first) + tex + "{}" * tex.rstrip().endswith(","), display)
+        return
     outermost = min(depth for depth, _ in parts[1:])
-    cuts = [
-        0,
-        *(number for number, (depth, _) in enumerate(parts) if number and depth == outermost),
-        len(parts),
-    ]
-    inner = (_wrapped(parts[a:z], display, first and not a) for a, z in zip(cuts, cuts[1:], strict=False))
-    return f'<span class="part">{"<wbr>".join(inner)}</span>'
+    cuts = [number for number, (depth, _) in enumerate(parts) if depth == outermost or not number]
+    for start, stop in itertools.pairwise([*cuts, len(parts)]):
+        inner = list(_wrapped(parts[start:stop], display, first and not start))
+        yield f'<span class="part">{"<wbr>".join(inner)}</span>' if inner[1:] else inner[0]
 
 
 def _words(words: b.Words) -> str:
@@ -111,12 +112,14 @@ def _block(block: b.Block) -> Iterator[str]:
         case b.Paragraph(words):
             yield f"<p>{_words(words)}</p>"
         case b.Chain(left, rows):
-            yield from ['<div class="chain proof">', *_chain(left, rows), "</div>"]
+            yield from ['<div class="chain">', *_chain(left, rows), "</div>"]
         case b.Equations(sides):
             lines = (line for left, right in sides for line in _chain(left, [b.Row(glyphs("="), right)]))
-            yield from ['<div class="chain">', *lines, "</div>"]
+            yield from ['<div class="chain equations">', *lines, "</div>"]
         case b.Table(columns, rows):
-            headings = "".join(f"<th>{escape(heading)}</th>" for heading, _ in columns)
+            headings = "".join(
+                f'<th style="width: {share:.0%}">{escape(name)}</th>' for name, share in columns
+            )
             yield f'<div class="scroll"><table><thead><tr>{headings}</tr></thead><tbody>'
             yield from (f"<tr>{''.join(f'<td>{_words(cell)}</td>' for cell in row)}</tr>" for row in rows)
             yield "</tbody></table></div>"

@@ -32,6 +32,8 @@ from logitproof.presenting.report.blocks import (
 from logitproof.presenting.report.claims import error_text, formula, series
 from logitproof.results import ClaimResult, FileResult, TrainingResult
 
+Rows = list[list[Words]]
+
 _MEANING = (
     "A claim is proved only by a symbolic argument that covers every value in the declared domains, at "
     "every size of the dimensions. It is refuted only by a counterexample certified in exact or ball "
@@ -47,7 +49,7 @@ def outline(files: Sequence[FileResult], title: str = "") -> Outline:
     if len(files) == 1:
         blocks = [*_opening(files[0]), Paragraph([_MEANING]), *_body(files[0], "", 1)]
         return Outline(title or _title(files[0]), blocks)
-    rows = [
+    rows: Rows = [
         [[str(number)], [_title(file)], [wording.tally(file.claims) or "no claims"]]
         for number, file in enumerate(files, 1)
     ]
@@ -94,7 +96,10 @@ def _opening(file: FileResult, prefix: str = "") -> Iterator[Block]:
     numbers = defaultdict(list)
     for number, claim in enumerate(_listed(file), 1):
         numbers[Styled(wording.headline(claim), claims.tone(claim))].append(number)
-    if rows := [[[verdict], [str(len(found))], [_runs(found, prefix)]] for verdict, found in numbers.items()]:
+    rows: Rows = [
+        [[verdict], [str(len(found))], [_runs(found, prefix)]] for verdict, found in numbers.items()
+    ]
+    if rows:
         yield Table([("Verdict", 0.36), ("Count", 0.12), ("Claims", 0.52)], rows)
 
 
@@ -124,11 +129,13 @@ def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
     groups = defaultdict(list)
     for name, symbol in scope.symbols.items():
         groups[declarations.membership(t, symbol), symbol.domain is None].append(name)
-    phrases = [
+    phrases: list[Words] = [
         [declarations.declared(t, names, members, function), f" ({note})" if note else ""]
         for ((members, note), function), names in groups.items()
     ]
-    words: list[Inline] = ["Let ", *series(phrases, "; and ", "; ")] if phrases else []
+    words: list[Inline] = (
+        ["Let ", *series(phrases, "; and " if phrases[2:] else " and ", "; ")] if phrases else []
+    )
     if dimensions := scope.dimensions:
         sizes = series([t.name(name)] for name in dimensions)
         words += [", for all sizes " if dimensions[1:] else ", for every size ", *sizes, " from 1 up"]
@@ -188,7 +195,7 @@ def _outcome(ok: bool, words: tuple[str, str], note: str) -> Words:
 
 
 def _cross_checks(t: Typesetter, file: FileResult) -> Iterator[Block]:
-    rows = [
+    rows: Rows = [
         [
             [formula(t, check.target)],
             [check.data],
@@ -206,7 +213,7 @@ def _cross_checks(t: Typesetter, file: FileResult) -> Iterator[Block]:
 
 def _trainings(trainings: Sequence[TrainingResult]) -> Iterator[Block]:
     t = typesetter(None)
-    rows = [
+    rows: Rows = [
         [
             [run.id],
             [run.data],

@@ -1,7 +1,7 @@
 """A report as LaTeX."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
 from logitproof.presenting.latex.boxes import Box, pieces
@@ -97,14 +97,22 @@ def _block(block: b.Block, folder: str, fragment: bool) -> Iterator[str]:
             yield from (rf"\lpequation{{{_math(left)}}}{{{_math(right)}}}" for left, right in sides)
             yield r"\end{lpdisplay}"
         case b.Table(columns, rows):
-            for number, row in enumerate([[[heading] for heading, _ in columns], *rows]):
-                rule = {0: r"\par\medskip\lprule{0.8pt}", 1: r"\nobreak\lprule{0.4pt}"}.get(number, "")
-                cells = zip(columns, row, strict=True)
-                text = "".join(rf"\lpcell{{{share}}}{{{_words(cell)}}}" for (_, share), cell in cells)
-                yield rf"{rule}\lprow{{\small{text}}}"
-            yield r"\lprule{0.8pt}\penalty0\medskip"
+            yield from _table(columns, rows)
         case b.Figures(pictures):
             yield r"{\centering\lineskip=\baselineskip"
             for caption, png in pictures:
                 yield rf"\lpfigure{{0.48}}{{{_picture(folder, png)}}}{{{escape(caption)}}}"
             yield r"\par}\medskip"
+
+
+def _table(columns: Sequence[tuple[str, float]], rows: Sequence[Sequence[b.Words]]) -> Iterator[str]:
+    def line(cells: Sequence[b.Words]) -> str:
+        pairs = zip(columns, cells, strict=True)
+        return (
+            r"\lprow{" + "".join(rf"\lpcell{{{share}}}{{{_words(cell)}}}" for (_, share), cell in pairs) + "}"
+        )
+
+    yield r"\par\medskip\lprule{0.8pt}" + line([[heading] for heading, _ in columns])
+    yield r"\lprule{0.4pt}"
+    yield "\\penalty0\n".join(map(line, rows))
+    yield r"\lprule{0.8pt}\penalty0\medskip"
