@@ -1,0 +1,204 @@
+"""The last rewrites of a stable formula. They are for evaluation only: none survives a derivative."""
+
+from collections.abc import Iterator
+
+from logitproof.arrays.sums import lower_end
+from logitproof.kernel.terms import (
+    ONE,
+    ZERO,
+    Const,
+    Dim,
+    Entry,
+    Formula,
+    Input,
+    Linalg,
+    Op,
+    Tensor,
+    Term,
+    add,
+    call,
+    formula,
+    indices,
+    mul,
+    subterms,
+    with_args,
+)
+from logitproof.language.domains import Finite, Interval
+
+
+def factors_of(t: Term) -> tuple[Term, ...]:
+    return t.args if is_op(t, "mul") else (t,)
+
+
+def is_op(t: Term, *names: str) -> bool:
+    return isinstance(t, Op) and t.name in names
+
+
+def signed(t: Term) -> tuple[int, Term]:
+    """The sign of its coefficient, and the term without that."""
+    first = factors_of(t)[0]
+    return (-1, -t) if isinstance(first, Const) and first.value < 0 else (1, t)
+
+
+def is_test(t: Term) -> bool:
+    if is_op(t, "mul"):
+        return all(map(is_test, t.args))
+    return is_op(t, "less", "equal", "not")
+
+
+class Finisher:
+    """`thorough` keeps the small part of a log-sum-exp, at the cost of two more passes."""
+
+    def __init__(self, thorough: bool) -> None:
+        self._thorough = thorough
+        self._done: dict[Term, Term] = {}
+
+    def finish(self, root: Term) -> Term:
+        done = self._done
+        for t in subterms(root):
+            if t not in done:
+                done[t] = self._rewrite(t, with_args(t, tuple(done[arg] for arg in t.args)))
+        return done[root]
+
+    def _rewrite(self, old: Term, t: Term) -> Term:
+        match t:
+            case Entry() if parts := self._peak_and_total(t):
+                return parts[0] + parts[2]
+            case Op("add", (first, second)) if first is ONE and is_test(-second):
+                return Op("not", (-second,))
+            case Op("add"):
+                # In `z - logsumexp(z)` the peak comes off first, which is exact near it.
+                spliced = (self._spliced(arg) for arg in old.args)
+                return add(*(part for parts in spliced for part in parts))
+            case Op("exp") if is_op(old.args[0], "add"):
+                # A softmax is a quotient of exponentials that its log-sum-exp has already taken.
+                for arg in old.args[0].args:
+                    if parts := self._peak_and_total(-arg):
+                        rest = [self.finish(other) for other in old.args[0].args if other is not arg]
+                        return call("exp", add(*rest, -parts[0])) / parts[1]
+            case Op("log", (Entry(Linalg("det", matrix), positions),)):
+                return Linalg("log_det", matrix)[positions]
+            case Op("where", (test, yes, no)):
+                return _mirrored(test, yes, no) or t
+            case Op("mul"):
+                return _masked(t)
+        return t
+
+    def _spliced(self, t: Term) -> list[Term]:
+        sign, size = signed(t)
+        parts = self._peak_and_total(size)
+        return [sign * parts[0], sign * parts[2]] if parts else [self.finish(t)]
+
+    def _peak_and_total(self, t: Term) -> tuple[Term, Term, Term] | None:
+        """For a log-sum-exp: the maximum, the sum of exponentials below it, and that sum's logarithm."""
+        if not (isinstance(t, Entry) and isinstance(t.tensor, Formula) and t.tensor.reduction == "logsumexp"):
+            return None
+        axes, body, over = t.tensor.axes, t.tensor.body, t.tensor.over
+        peak = formula(axes, body, over, "max")
+        gap = add(*(body.args if is_op(body, "add") else (body,)), -peak[axes])
+        total = formula(axes, call("exp", gap), over)[t.args]
+        if not self._thorough:
+            return peak[t.args], total, call("log", total)
+        below = call("less", gap, 0)
+        small = formula(axes, below * call("exp", gap), over)[t.args]
+        ties = formula(axes, 1 - below, over)[t.args] - 1
+        return peak[t.args], total, call("log1p", small + ties)
+
+
+def _mirrored(test: Term, yes: Term, no: Term) -> Term | None:
+    """`where(test, f(s), f(-s))` as `f(sign * s)`, which takes one call of `f` and no branch."""
+    if yes is no:
+        return yes
+    (one, a), (other, b) = signed(yes), signed(no)
+    opposite = is_op(a, "add") and is_op(b, "add") and set(a.args) == {-arg for arg in b.args}
+    if a is b or opposite:
+        return yes if one * other * (-1 if opposite else 1) > 0 else mul(one, add(2 * test, -1), a)
+    if not (isinstance(a, Op) and isinstance(b, Op) and a.name == b.name != "where"):
+        return None
+    if len(a.args) != len(b.args) or a.name in ("add", "less", "equal", "not"):
+        return None
+    args = [_mirrored(test, x, y) for x, y in zip(a.args, b.args, strict=True)]
+    if any(arg is None for arg in args):
+        return None
+    merged = call(a.name, *(arg for arg in args if arg is not None))
+    return mul(one, merged) if one == other else mul(one, add(2 * test, -1), merged)
+
+
+def _masked(product: Term) -> Term:
+    """A zero label or a failed test gives 0, even beside a factor that is not finite there."""
+    for mask in product.args:
+        branch = is_op(mask, "where") and ZERO in mask.args[1:]
+        tests = is_test(mask) and any(isinstance(t, Entry) for t in subterms(mask))
+        if not (branch or tests or _may_vanish(mask)):
+            continue
+        own = set(indices(mask))
+        risky = [
+            factor
+            for factor in product.args
+            if factor is not mask
+            and (own <= set(indices(factor)) or (own >= set(indices(factor)) and (branch or tests)))
+            and _is_risky(factor, overflow=branch or tests)
+        ]
+        if not risky:
+            continue
+        rest = [factor for factor in product.args if factor is not mask and factor not in risky]
+        if branch:
+            guarded = call("where", mask.args[0], *(mul(side, *risky) for side in mask.args[1:]))
+        elif tests:
+            guarded = call("where", mask, mul(*risky), ZERO)
+        else:
+            guarded = call("where", call("equal", mask, 0), ZERO, mul(mask, *risky))
+        return mul(*rest, guarded)
+    return product
+
+
+def _may_vanish(t: Term) -> bool:
+    """Whether it is a weight or a label, or one less it, whose domain holds 0."""
+    if is_op(t, "add") and len(t.args) == 2 and isinstance(offset := t.args[0], Const):
+        sign, entry = signed(t.args[1])
+        root = -sign * offset.value
+    else:
+        entry, root = t, 0  # type: ignore[assignment]
+    if not (isinstance(entry, Entry) and isinstance(entry.tensor, Input)):
+        return False
+    domain = entry.tensor.domain
+    if isinstance(domain, Finite):
+        return root in domain.values
+    return lower_end(domain) == (root, True) or (
+        isinstance(domain, Interval) and domain.high == root and domain.high_closed
+    )
+
+
+def _is_risky(root: Term, overflow: bool) -> bool:
+    return any(_risks(root, overflow))
+
+
+def _risks(root: Term, overflow: bool) -> Iterator[bool]:
+    for t in subterms(root):
+        match t:
+            case Op("log" | "log1p" | "log1mexp", (arg,)):
+                yield not _is_safe(arg)
+            case Op("pow", (base, exponent)):
+                whole = isinstance(exponent, Const) and exponent.value.denominator == 1 and exponent.value > 0
+                yield not whole and not _is_safe(base)
+            case Op("exp" | "expm1" | "cosh"):
+                yield overflow and not any(_is_peak(e.tensor) for e in subterms(t) if isinstance(e, Entry))
+
+
+def _is_peak(tensor: Tensor) -> bool:
+    return isinstance(tensor, Formula) and tensor.reduction == "max"
+
+
+def _is_safe(t: Term) -> bool:
+    """Whether it is plainly positive."""
+    match t:
+        case Entry(Input(_, domain)):
+            low, closed = lower_end(domain)
+            return low > 0 or (low == 0 and not closed)
+        case Entry(Formula(_, body, _, "sum")):
+            return is_op(body, "exp") and not _is_risky(body, overflow=True)
+        case Op("add" | "mul" | "pi"):
+            return all(map(_is_safe, t.args))
+        case Const(value):
+            return value > 0
+    return isinstance(t, Dim)

@@ -1,0 +1,184 @@
+"""Reductions over sums: deltas are eliminated, and what does not run is moved outside."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
+
+from logitproof.arrays.sums import (
+    NOTHING,
+    UNIT,
+    UNITY,
+    Atom,
+    Product,
+    Sum,
+    collect,
+    expand,
+    exponential,
+    leaf,
+    lone,
+    product,
+    total,
+    without,
+)
+from logitproof.kernel.terms import (
+    ZERO,
+    Const,
+    Dim,
+    Entry,
+    Formula,
+    Index,
+    Input,
+    Term,
+    call,
+    formula,
+    indices,
+    size_term,
+    substitute,
+)
+from logitproof.language.domains import NATURAL, ONEHOT, SIMPLEX, Range
+from logitproof.language.sizes import Size
+
+_FIRST_FRESH = 1 << 20  # above any index of a closed tensor
+_MOST_DISTRIBUTED = 32
+
+
+def is_within(position: Term, size: Size) -> bool:
+    """Whether the position is plainly in `range(size)`, whatever the dimensions are."""
+    match position:
+        case Const(value):
+            return value >= 0 and fits(Size(int(value) + 1), size)
+        case Index(_, own) | Entry(Input(_, Range(own))):
+            return fits(own, size)
+    return False
+
+
+def fits(inner: Size, outer: Size) -> bool:
+    spare = outer - inner
+    return all(times > 0 for _, times in spare.terms) and spare.constant + sum(t for _, t in spare.terms) >= 0
+
+
+class Reducer:
+    def __init__(self, read: Callable[[Term], Sum], write: Callable[[Sum], Term]) -> None:
+        self._read, self._write = read, write
+        self._numbers = count(_FIRST_FRESH)
+
+    def substitute(self, s: Sum, changes: Mapping[Term, Term]) -> Sum:
+        return self._read(substitute(self._write(s), changes))
+
+    def opened(self, atom: Atom) -> tuple[Sum, tuple[Index, ...]]:
+        """What an entry of a reduction reduces, and over which indices. They are new ones."""
+        entry = atom.leaf
+        assert isinstance(entry, Entry) and isinstance(entry.tensor, Formula)
+        tensor = entry.tensor
+        over = tuple(Index(next(self._numbers), index.size) for index in tensor.over)
+        moved = dict(zip(tensor.axes + tensor.over, entry.args + over, strict=True))
+        return self._read(substitute(tensor.body, moved)), over
+
+    def reduce(self, reduction: str, body: Sum, over: Sequence[Index]) -> Sum:
+        if not over:
+            return body
+        if reduction == "sum":
+            return self._sum(body, over)
+        if reduction == "prod":
+            p, c = body.single if body else (UNIT, 0)
+            rest = product(p.powers, NOTHING, c)
+            kept = UNITY if rest is UNITY else self._close("prod", rest, over)
+            return kept * exponential(self._sum(p.exponent, over))
+        running = collect((p, c) for p, c in body if not p.leaves.isdisjoint(over))
+        return body - running + self._close(reduction, running, over)
+
+    def _close(self, reduction: str, body: Sum, over: Sequence[Index]) -> Sum:
+        written = self._write(body)
+        axes = sorted(set(indices(written)) - set(over), key=lambda index: index.number)
+        return leaf(formula(axes, written, over, reduction)[axes])
+
+    def _sum(self, body: Sum, over: Sequence[Index]) -> Sum:
+        if not body or not over:
+            return body
+        p, c = body.single
+        for atom, _ in p.powers:
+            for index, position in self._solutions(atom, over):
+                rest = [other for other in over if other is not index]
+                return self._sum(self._at(body, index, position), rest)
+        for atom, k in p.powers:
+            if k == 1 and atom.name == "group" and self._should_distribute(atom, p, over):
+                return total(
+                    self._sum(lone(*item), over) for item in expand(without(p, atom, c), atom.args[0])
+                )
+            if k == 1 and atom.reduction == "sum" and _is_needless(atom, p, over):
+                inner, more = self.opened(atom)
+                return self._sum(without(p, atom, c) * inner, [*over, *more])
+        exponent = NOTHING if p.exponent.indices.isdisjoint(over) else p.exponent
+        inside = product((item for item in p.powers if not item[0].indices.isdisjoint(over)), exponent)
+        outside = product(
+            (item for item in p.powers if item[0].indices.isdisjoint(over)), p.exponent - exponent, c
+        )
+        for index in over:
+            if index not in inside.indices:
+                outside *= self._read(size_term(index.size))
+        over = [index for index in over if index in inside.indices]
+        if (atom := inside.atom) and atom.name == "leaf" and atom.domain in (ONEHOT, SIMPLEX):
+            assert isinstance(atom.leaf, Entry)
+            *front, last = atom.leaf.args
+            runs_alone = last in over and not any(last in indices(position) for position in front)
+            if runs_alone and isinstance(last, Index) and last.size == atom.leaf.tensor.shape[-1]:
+                return self._sum(outside, [index for index in over if index is not last])
+        return outside * self._close("sum", inside, over) if over else outside
+
+    def _at(self, body: Sum, index: Index, position: Term) -> Sum:
+        moved = substitute(self._write(body), {index: position})
+        if not is_within(position, index.size):
+            inside = (1 - call("less", position, 0)) * call("less", position, size_term(index.size))
+            moved = call("where", inside, moved, ZERO)
+        return self._read(moved)
+
+    def _solutions(self, atom: Atom, over: Sequence[Index]) -> Iterator[tuple[Index, Term]]:
+        """The one value of a running index at which the atom is not zero."""
+        if atom.name == "where" and not atom.args[2] and len(atom.args[0]) == 1:
+            for test, _ in atom.args[0].single[0].powers:
+                yield from self._solutions(test, over)
+        if atom.name != "equal":
+            return
+        gap = atom.args[0] - atom.args[1]
+        if all(c.denominator == 1 and (p is UNIT or _is_whole(p.atom)) for p, c in gap):
+            for p, c in gap:
+                index = p.atom.leaf if p.atom else None
+                if isinstance(index, Index) and index in over and abs(c) == 1:
+                    rest = (lone(p, c) - gap).times(c)
+                    if index not in rest.indices:
+                        yield index, self._write(rest)
+
+    def _should_distribute(self, group: Atom, whole: Product, over: Sequence[Index]) -> bool:
+        """Whether the bracket hides a delta, or would be an array larger than any that it is made from."""
+        [inner] = group.args
+        if not 1 < len(inner) <= _MOST_DISTRIBUTED or group.indices.isdisjoint(over):
+            return False
+        if all(atom.pair for p, _ in inner for atom, _ in p.powers) and not any(p.exponent for p, _ in inner):
+            return False  # a mask, such as `i != j`: taking one sum from another would cancel
+        return self._hides_delta(inner, over) or not _is_covered(group.indices, whole.leaves)
+
+    def _hides_delta(self, s: Sum, over: Sequence[Index]) -> bool:
+        return any(
+            k == 1
+            and (self._hides_delta(a.args[0], over) if a.name == "group" else any(self._solutions(a, over)))
+            for p, _ in s
+            for a, k in p.powers
+        )
+
+
+def _is_whole(atom: Atom | None) -> bool:
+    if atom is None or atom.name != "leaf":
+        return False
+    return isinstance(atom.leaf, Index | Dim) or isinstance(atom.domain, Range) or atom.domain == NATURAL
+
+
+def _is_covered(wanted: frozenset[Index], leaves: frozenset[Term]) -> bool:
+    return any(wanted <= set(indices(t)) for t in leaves)
+
+
+def _is_needless(atom: Atom, whole: Product, over: Sequence[Index]) -> bool:
+    """Whether a square product of matrices is made only to be reduced, as in `trace(A @ B)` or `X @ X.T @ v`."""
+    assert atom.tensor is not None
+    shape = atom.tensor.shape
+    if len(set(shape)) == len(shape) or len(lone(whole).indices - set(over)) >= len(shape):
+        return False
+    return len(atom.indices) < len(shape) or not _is_covered(atom.indices, without(whole, atom).leaves)

@@ -1,0 +1,107 @@
+"""The functions that generated code calls. An export copies those that it uses, so each stands alone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+if TYPE_CHECKING:
+    from scipy import special
+else:
+
+    class _Special:
+        """`scipy.special`, which is slow to import and seldom needed."""
+
+        def __getattr__(self, name: str) -> Any:
+            from scipy import special
+
+            setattr(self, name, getattr(special, name))
+            return getattr(special, name)
+
+    special = _Special()
+
+
+def softplus(x: Array) -> Array:
+    """log(1 + exp(x))"""
+    return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
+
+
+def sigmoid(x: Array) -> Array:
+    """1 / (1 + exp(-x))"""
+    small = np.exp(-np.abs(x))
+    return np.maximum(small, x > 0) / (1 + small)
+
+
+def sigmoid_slope(x: Array) -> Array:
+    """sigmoid(x) * sigmoid(-x)"""
+    small = np.exp(-np.abs(x))
+    return small / (1 + small) ** 2
+
+
+def logcosh(x: Array) -> Array:
+    """log(cosh(x))"""
+    size = np.abs(x)
+    near = np.minimum(size, 20)  # past 20 the curve is a line, to the last digit
+    return np.log1p(2 * np.sinh(near / 2) ** 2) + (size - near)
+
+
+def log1mexp(x: Array) -> Array:
+    """log(1 - exp(-x))"""
+    return np.where(x < 0.7, np.log(-np.expm1(-x)), np.log1p(-np.exp(-x)))
+
+
+def log_softplus(x: Array) -> Array:
+    """log(softplus(x))"""
+    return np.where(x < -40, x, np.log(softplus(x)))
+
+
+def log_cloglog(x: Array) -> Array:
+    """log(1 - exp(-exp(x)))"""
+    return np.where(x < -40, x, log1mexp(np.exp(x)))
+
+
+def mills(x: Array) -> Array:
+    """The normal density over the normal CDF."""
+    return 0.7978845608028654 / special.erfcx(-0.7071067811865476 * x)
+
+
+def mills_gap(x: Array) -> Array:
+    """x + mills(x). In the left tail the two cancel, so there it is a continued fraction."""
+    far = np.maximum(-x, 4)
+    tail = far
+    for level in range(40, 1, -1):
+        tail = far + level / tail
+    wide = x.astype(np.float64)
+    return np.where(x < -4, 1 / tail, (wide + mills(wide)).astype(x.dtype))
+
+
+def polygamma(order: int, x: Array) -> Array:
+    """The derivative of this order of digamma."""
+    return (-1) ** (order + 1) * float(special.gamma(order + 1)) * special.zeta(order + 1.0, x)
+
+
+def log_det(matrix: Array) -> Array:
+    """log(det(matrix))"""
+    sign, size = np.linalg.slogdet(matrix)
+    return size + np.log(sign)
+
+
+def inverse(matrix: Array) -> Array:
+    """The inverse, or NaN where there is none."""
+    try:
+        return np.linalg.inv(matrix)
+    except np.linalg.LinAlgError:
+        return np.full_like(matrix, np.nan)
+
+
+def scatter_add(labels: Array, values: Array, size: int) -> Array:
+    """Entry k is the sum of the values whose label is k."""
+    if values.ndim == 1:
+        return np.bincount(labels, values, size).astype(values.dtype)
+    sums = np.zeros((size, *values.shape[1:]), values.dtype)
+    np.add.at(sums, labels, values)
+    return sums
