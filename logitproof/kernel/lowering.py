@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import count
 
+from logitproof.kernel import terms
 from logitproof.kernel.derivative import derivative
 from logitproof.kernel.terms import (
     INFINITY,
@@ -23,6 +24,7 @@ from logitproof.kernel.terms import (
     formula,
     mul,
     size_term,
+    tensors,
     term,
 )
 from logitproof.language import sizes, tree
@@ -196,7 +198,7 @@ class Lowering:
             case tree.Matrix():
                 return Linalg(node.op, self._tensors[node.arg])
             case tree.Derivative(body=body, target=target):
-                whole = self.differentiate(self._tensors[body], self._tensors[target])
+                whole = self.differentiate(*_with_one_target(self._tensors[body], self._tensors[target]))
                 first, second = ([loops[loop] for loop in self.loops_of(n)] for n in (body, target))
                 return formula(
                     axes, whole[[*first, *own[: len(body.shape)], *second, *own[len(body.shape) :]]]
@@ -210,6 +212,14 @@ class Lowering:
         return formula(axes, self._entry(node, loops, own))
 
 
+def _with_one_target(body: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+    """An inner derivative may have rewritten what a definition stands for; it is the target all the same."""
+    if not isinstance(target, Alias):
+        return body, target
+    twins = (t for t in tensors(body) if isinstance(t, Alias) and t.serial == target.serial and t is not target)
+    return terms.replace(body, dict.fromkeys(twins, target)), target
+
+
 def _is_counting(node: Node) -> bool:
     """Whether this is arithmetic on numbers, sizes and indices, as positions are."""
     if isinstance(node, tree.Apply):
@@ -221,8 +231,8 @@ def _reduce(op: str, axes: Sequence[Index], body: Term, over: Sequence[Index], t
     if op == "min":
         return formula(axes, -_reduce("max", axes, -body, over, test)[axes])
     if op == "mean":
-        terms = mul(*(size_term(i.size) for i in over)) if test is ONE else formula(axes, test, over)[axes]
-        return formula(axes, _reduce("sum", axes, body, over, test)[axes] / terms)
+        number = mul(*(size_term(i.size) for i in over)) if test is ONE else formula(axes, test, over)[axes]
+        return formula(axes, _reduce("sum", axes, body, over, test)[axes] / number)
     return formula(axes, call("where", test, body, {"sum": ZERO, "prod": ONE}.get(op, -INFINITY)), over, op)
 
 

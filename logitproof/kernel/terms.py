@@ -98,7 +98,7 @@ class Entry(Term):
 
 
 class Op(Term):
-    """`add` and `mul` of any number of terms, `pow`, `pi`, `oo`, a test, or a function of the language's table.
+    """`add` and `mul` of any number of terms, `pow`, `pi`, `oo`, a test, or a function of the table.
 
     The tests are `less` and `equal`, worth 1 or 0; `and` is their product and `not` is 1 less one.
     """

@@ -1,0 +1,90 @@
+"""Arbitrary positions, and splitting into cases."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from logitproof.kernel.normal import masks
+from logitproof.kernel.normal.polys import Atom, Poly
+from logitproof.kernel.normal.ring import Ring
+from logitproof.kernel.terms import Unsupported
+from logitproof.language.domains import Range
+from logitproof.language.sizes import Size
+
+_MAX_LISTED = 32
+
+
+def arbitrary(ring: Ring, sizes: Iterable[Size], *beside: Poly) -> list[Poly]:
+    """New symbols that stand for any positions. Unlike free indices, they may have things assumed of them."""
+    taken = {atom.data[0] for atom in mentioned(ring, *beside) if atom.kind == "sym"}
+    names = (name for number in count() if (name := f"#{number}") not in taken)
+    return [Atom("sym", (name, Range(size), ())).poly for size, name in zip(sizes, names, strict=False)]
+
+
+def mentioned(ring: Ring, *beside: Poly) -> set[Atom]:
+    """Every atom in these polynomials and in the ring's assumptions."""
+    polys = [*beside, *(fact.poly for fact in ring.facts), *ring.solved.values(), *(a.poly for a in ring.solved)]
+    return {atom for p in polys for atom in p.nested}
+
+
+def closed(ring: Ring, *polys: Poly) -> list[Poly]:
+    """With an arbitrary position for each free index."""
+    free = sorted(frozenset().union(*(p.free for p in polys)), key=lambda index: index.data)
+    changes = dict(zip(free, arbitrary(ring, (index.size for index in free), *polys), strict=True))
+    return [ring.put(p, changes) for p in polys]
+
+
+def pieces(ring: Ring, p: Poly) -> Iterator[tuple[Ring, Poly]]:
+    """A polynomial with no free index, in each possible case of the indicators at its top level."""
+    if p.indicator is None:
+        yield ring, p
+    else:
+        for case, value in ring.cases(p, p.indicator):
+            yield from pieces(case, value)
+
+
+def settled(ring: Ring, p: Poly) -> Iterator[Ring]:
+    """The cases of the indicators in what is assumed about `p`, such as `abs(x) < 1`."""
+    symbols = {atom for atom in p.nested if atom.kind == "sym"}
+    for fact in ring.facts_near(p):
+        if fact.poly.indicator and not fact.poly.free and not symbols.isdisjoint(fact.poly.nested):
+            for case, value in pieces(ring, fact.poly):
+                if narrowed := case.assuming(value, fact.mask):
+                    yield from settled(narrowed.without(fact), p)
+            return
+    yield ring
+
+
+def listed(ring: Ring, p: Poly) -> list[Ring] | None:
+    """A ring for each value of some index or dimension in `p` that has only a few."""
+    for atom in p.nested:
+        if atom.free:
+            continue
+        for other in (atom, *(a for index in atom.bound for a in ring.size(index.size).atoms)):
+            values = _few_values(ring, other)
+            if values is not None:
+                return [case for value in values if (case := ring.assuming(other.poly - value, masks.NULL))]
+    return None
+
+
+def _few_values(ring: Ring, atom: Atom) -> range | None:
+    if atom.kind == "sym" and isinstance(atom.data[1], Range):
+        size = ring.size(atom.data[1].size).constant
+        if size is not None:
+            return range(int(size)) if size <= _MAX_LISTED else None
+    if atom.kind == "dim" or (atom.kind == "sym" and _is_counted(atom)):
+        bounds = ring.bounds(atom)
+        if bounds.low is not None and bounds.high is not None and bounds.high - bounds.low < _MAX_LISTED:
+            return range(int(bounds.low // 1), int(bounds.high // 1) + 1)
+    return None
+
+
+def _is_counted(atom: Atom) -> bool:
+    return isinstance(atom.data[1], Range) or getattr(atom.data[1], "kind", None) == "natural"
+
+
+def refreshed(ring: Ring, p: Poly) -> Poly:
+    """Under the ring's assumptions or, if they make a pole of a branch that is not taken, as it is."""
+    try:
+        return ring.refresh(p)
+    except Unsupported:
+        return p

@@ -1,0 +1,171 @@
+"""What is known of one atom: its bounds, and whether it is a whole number."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from flint import arb, ctx, fmpq
+
+from logitproof.kernel.normal import masks
+from logitproof.kernel.normal.polys import INDICATORS, Atom, Poly, exponent, rational
+from logitproof.language import domains
+from logitproof.language.domains import Finite, Interval, Range
+
+if TYPE_CHECKING:
+    from logitproof.kernel.normal.ring import Ring
+
+_0, _1 = Fraction(0), Fraction(1)
+_UNIT = Interval(_0, _1, True, True)
+_FIXED = {
+    **dict.fromkeys(INDICATORS, _UNIT),
+    "var": domains.NONNEGATIVE,
+    "sin": Interval(-_1, _1, True, True),
+    "cos": Interval(-_1, _1, True, True),
+    "erf": Interval(-_1, _1),
+    "arctan": Interval(Fraction(-8, 5), Fraction(8, 5)),
+}
+_BY_SIGN = {
+    masks.POSITIVE: domains.POSITIVE,
+    masks.NONNEGATIVE: domains.NONNEGATIVE,
+    masks.NULL: Interval(_0, _0, True, True),
+    masks.NEGATIVE: Interval(None, _0),
+    masks.NONPOSITIVE: Interval(None, _0, high_closed=True),
+}
+
+
+def meet(a: Interval, b: Interval) -> Interval:
+    low = a if b.low is None or (a.low is not None and (a.low, b.low_closed) > (b.low, a.low_closed)) else b
+    high = a if b.high is None or (a.high is not None and (a.high, a.high_closed) < (b.high, b.high_closed)) else b
+    return Interval(low.low, high.high, low.low_closed, high.high_closed)
+
+
+def by_sign(mask: int, centre: Fraction = _0) -> Interval:
+    """The values whose difference from the centre has this sign."""
+    found = _BY_SIGN.get(mask, domains.REAL)
+    low, high = (None if end is None else end + centre for end in (found.low, found.high))
+    return Interval(low, high, found.low_closed, found.high_closed)
+
+
+def sign_of(bounds: Interval) -> int:
+    low, high, mask = bounds.low, bounds.high, masks.ANY
+    if low is not None and low >= 0:
+        mask &= masks.NONNEGATIVE if low == 0 and bounds.low_closed else masks.POSITIVE
+    if high is not None and high <= 0:
+        mask &= masks.NONPOSITIVE if high == 0 and bounds.high_closed else masks.NEGATIVE
+    return mask
+
+
+def of_domain(domain: domains.Domain) -> Interval:
+    match domain:
+        case Interval():
+            return domain
+        case Finite(values):
+            return Interval(values[0], values[-1], True, True)
+        case Range() | domains.NATURAL:
+            return domains.NONNEGATIVE
+        case domains.SIMPLEX:
+            return Interval(_0, _1, high_closed=True)
+    return _UNIT if domain == domains.ONEHOT else domains.REAL
+
+
+def bounds(ring: Ring, atom: Atom) -> Interval:
+    """From what the atom is; the ring adds what it has assumed."""
+    kind = atom.kind
+    if kind == "dim":
+        least, most = ring.dimensions.get(atom.data, (1, None))
+        return Interval(Fraction(least), None if most is None else Fraction(most), True, most is not None)
+    if kind == "sym":
+        on_diagonal = atom.data[1] == domains.POSDEF and atom.args[-1] == atom.args[-2]
+        return domains.POSITIVE if on_diagonal else of_domain(atom.data[1])
+    if kind == "root":
+        # Its powers are what stand in a monomial, so only its sign is a fact about them all.
+        return domains.POSITIVE if not ring.sign(atom.arg) & masks.NULL else domains.NONNEGATIVE
+    if kind not in INDICATORS and (value := enclosure(atom.poly)) is not None and abs(value) < 1e30:
+        with ctx.workprec(256):
+            scaled = value * 2**100
+            low, high = scaled.lower().floor().unique_fmpz(), scaled.upper().ceil().unique_fmpz()
+        if low is not None and high is not None:
+            found = Interval(Fraction(int(low) - 1, 2**100), Fraction(int(high) + 1, 2**100))
+            return meet(found, domains.POSITIVE) if kind == "exp" else found
+    return meet(_FIXED.get(kind, domains.REAL), _from_argument(ring, atom))
+
+
+def _from_argument(ring: Ring, atom: Atom) -> Interval:
+    match atom.kind:
+        case "exp":
+            return meet(domains.POSITIVE, by_sign(ring.sign(atom.arg), _1))
+        case "log":
+            return by_sign(masks.multiplied((ring.sign(atom.arg - 1), ring.sign(atom.arg + 1))))
+        case "inv":
+            return by_sign(masks.raised(ring.sign(atom.arg), -1))
+        case "erf" | "arctan" | "max":
+            return by_sign(ring.sign(atom.arg))
+        case "sum":
+            sizes = (ring.sign(ring.size(index.size)) & masks.NONNEGATIVE for index in atom.bound)
+            each = masks.multiplied((ring.sign(atom.arg), *sizes))
+            return by_sign(masks.added((each, each)))
+        case "prod" if masks.within(mask := ring.sign(atom.arg), masks.NONNEGATIVE):
+            return by_sign(mask | masks.POSITIVE)
+        case "polygamma" if atom.data and ring.sign(atom.arg) == masks.POSITIVE:
+            return by_sign(masks.POSITIVE if atom.data % 2 else masks.NEGATIVE)
+        case "det":
+            return by_sign(ring.definiteness(atom.arg.atoms[0]))
+    return domains.REAL
+
+
+def index_size(atom: Atom) -> domains.Size | None:
+    """The size that it stays below, if it is an index."""
+    if atom.kind == "var":
+        return atom.size
+    return atom.data[1].size if atom.kind == "sym" and isinstance(atom.data[1], Range) else None
+
+
+def is_whole(p: Poly) -> bool:
+    return all(c.q == 1 and all(e > 0 and _is_whole(a) for a, e in m) for m, c in p.terms.items())
+
+
+def _is_whole(atom: Atom) -> bool:
+    if atom.kind == "sym":
+        domain = atom.data[1]
+        if isinstance(domain, Finite):
+            return all(value.denominator == 1 for value in domain.values)
+        return isinstance(domain, Range) or domain == domains.NATURAL
+    return atom.kind in INDICATORS or atom.kind in ("var", "dim") or (atom.kind == "sum" and is_whole(atom.arg))
+
+
+_BALLS = {
+    "exp": arb.exp,
+    "log": lambda x: abs(x).log(),
+    "inv": lambda x: 1 / x,
+    "root": lambda x: x,
+    "sin": arb.sin,
+    "cos": arb.cos,
+    "erf": arb.erf,
+    "arctan": arb.atan,
+    "gammaln": arb.lgamma,
+}
+
+
+def enclosure(p: Poly, bits: int = 256) -> arb | None:
+    """A finite ball around a constant."""
+    if not all(atom.kind in _BALLS or atom.kind == "pi" for atom in p.nested):
+        return None
+
+    def value(q: Poly) -> arb:
+        total = arb(0)
+        for monomial, c in q.terms.items():
+            part = arb(c)
+            for atom, e in monomial:
+                base = arb.pi() if atom.kind == "pi" else _BALLS[atom.kind](value(atom.arg))
+                part *= base ** (e if isinstance(e, int) else arb(rational(e)))
+            total += part
+        return total
+
+    with ctx.workprec(bits):
+        ball = value(p)
+    return ball if ball.is_finite() else None
+
+
+def fraction(value: fmpq) -> Fraction:
+    return Fraction(exponent(value))

@@ -1,0 +1,96 @@
+"""What a goal assumes, and its expressions in normal form. Goals that assume the same share the work."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from logitproof.kernel import cases
+from logitproof.kernel.kinks import ProofLowering
+from logitproof.kernel.needs import Need, Needs
+from logitproof.kernel.normal import masks
+from logitproof.kernel.normal.polys import Poly
+from logitproof.kernel.normal.ring import Ring
+from logitproof.kernel.normalising import Normaliser, axis_variables
+from logitproof.kernel.terms import Unsupported
+from logitproof.language import tree
+from logitproof.language.statements import Goal
+from logitproof.language.tree import Node
+
+_MAX_ALTERNATIVES, _MAX_NODES = 64, 200_000
+Dimensions = tuple[tuple[str, tuple[int, int | None]], ...]
+
+
+class Setting:
+    """One case of what a goal is given."""
+
+    def __init__(self, lowering: ProofLowering, ring: Ring) -> None:
+        self.lowering, self.ring = lowering, ring
+        self.normaliser = Normaliser(ring)
+        self._needs = Needs(self.normaliser)
+
+    def positions(self, *nodes: Node) -> list[Poly]:
+        """An arbitrary entry of nodes that are scalars or have one shape."""
+        return cases.arbitrary(self.ring, max((node.shape for node in nodes), key=len))
+
+    def value(self, node: Node, at: Sequence[Poly], normaliser: Normaliser | None = None) -> Poly:
+        return (normaliser or self.normaliser).entry(self.lowering.tensor(node), at if node.shape else ())
+
+    def needs(self, node: Node, at: Sequence[Poly]) -> list[Need]:
+        return self._needs.at(self.lowering.tensor(node), at if node.shape else ())
+
+
+def settings(goal: Goal) -> list[Setting]:
+    """The cases that `given` leaves; none if it contradicts itself."""
+    if len(_lowering().origins) > _MAX_NODES:
+        _lowering.cache_clear()
+        _settings.cache_clear()
+    bounded = tuple(sorted(item for item in goal.dimensions.items() if item[1] != (1, None)))
+    return _settings(goal.given, bounded)
+
+
+@lru_cache(maxsize=1)
+def _lowering() -> ProofLowering:
+    return ProofLowering()
+
+
+@lru_cache(maxsize=16)
+def _settings(given: tuple[Node, ...], dimensions: Dimensions) -> list[Setting]:
+    found = [Setting(_lowering(), Ring(dict(dimensions)))]
+    for test in given:
+        found = [Setting(s.lowering, ring) for s in found for ring in _assume(s, s.ring, test, True)]
+        if len(found) > _MAX_ALTERNATIVES:
+            raise Unsupported("so many alternatives in what is given")
+    return found
+
+
+def _assume(setting: Setting, ring: Ring, test: Node, holds: bool) -> Iterator[Ring]:
+    while isinstance(test, tree.Named):
+        test = test.value
+    op, args = (test.function, test.args) if isinstance(test, tree.Apply) else ("", ())
+    if op == "not":
+        yield from _assume(setting, ring, args[0], not holds)
+    elif op == ("and" if holds else "or"):
+        for first in _assume(setting, ring, args[0], holds):
+            yield from _assume(setting, first, args[1], holds)
+    elif op in ("and", "or") and not test.shape:
+        for arg in args:
+            yield from _assume(setting, ring, arg, holds)
+    else:
+        at = [index.poly for index in axis_variables(test.shape)]
+        if op in masks.RELATIONS and all(arg.shape in ((), test.shape) for arg in args):
+            p, mask = setting.value(args[0], at) - setting.value(args[1], at), masks.RELATIONS[op]
+        else:
+            p, mask = setting.value(test, at), masks.POSITIVE
+        yield from _with_fact(ring, cases.refreshed(ring, p), mask if holds else masks.ANY & ~mask)
+
+
+def _with_fact(ring: Ring, p: Poly, mask: int) -> Iterator[Ring]:
+    for case, value in [(ring, p)] if p.free else cases.pieces(ring, p):
+        if narrowed := case.assuming(value, mask):
+            if any(atom.kind == "zero" for atom in value.atoms):
+                # It may hide an equality, and then its symbols no longer fill their domains.
+                names = {atom.data[0] for atom in value.nested if atom.kind == "sym"}
+                narrowed = narrowed.copy()
+                narrowed.tied, narrowed.equated = narrowed.tied | names, narrowed.equated | names
+            yield narrowed
+
+
