@@ -13,13 +13,13 @@ from logitproof.kernel.terms import (
     Input,
     Linalg,
     Op,
-    Tensor,
     Term,
     add,
     call,
     formula,
     indices,
     mul,
+    postorder,
     subterms,
     with_args,
 )
@@ -75,7 +75,7 @@ class Finisher:
                 for arg in old.args[0].args:
                     if parts := self._peak_and_total(-arg):
                         rest = [self.finish(other) for other in old.args[0].args if other is not arg]
-                        return call("exp", add(*rest, -parts[0])) / parts[1]
+                        return _safe(Op("div", (call("exp", add(*rest, -parts[0])), parts[1])))
             case Op("log", (Entry(Linalg("det", matrix), positions),)):
                 return Linalg("log_det", matrix)[positions]
             case Op("where", (test, yes, no)):
@@ -98,11 +98,16 @@ class Finisher:
         gap = add(*(body.args if is_op(body, "add") else (body,)), -peak[axes])
         total = formula(axes, call("exp", gap), over)[t.args]
         if not self._thorough:
-            return peak[t.args], total, call("log", total)
+            return peak[t.args], total, _safe(call("log", total))
         below = call("less", gap, 0)
-        small = formula(axes, below * call("exp", gap), over)[t.args]
+        small = formula(axes, below * _safe(call("exp", gap)), over)[t.args]
         ties = formula(axes, 1 - below, over)[t.args] - 1
-        return peak[t.args], total, call("log1p", small + ties)
+        return peak[t.args], total, _safe(call("log1p", small + ties))
+
+
+def _safe(t: Term) -> Term:
+    """Marks what is finite whatever its parts look like."""
+    return Op("finite", (t,))
 
 
 def _mirrored(test: Term, yes: Term, no: Term) -> Term | None:
@@ -174,7 +179,7 @@ def _is_risky(root: Term, overflow: bool) -> bool:
 
 
 def _risks(root: Term, overflow: bool) -> Iterator[bool]:
-    for t in subterms(root):
+    for t in postorder([root], lambda t: () if is_op(t, "finite") else t.args):
         match t:
             case Op("log" | "log1p" | "log1mexp", (arg,)):
                 yield not _is_safe(arg)
@@ -182,11 +187,7 @@ def _risks(root: Term, overflow: bool) -> Iterator[bool]:
                 whole = isinstance(exponent, Const) and exponent.value.denominator == 1 and exponent.value > 0
                 yield not whole and not _is_safe(base)
             case Op("exp" | "expm1" | "cosh"):
-                yield overflow and not any(_is_peak(e.tensor) for e in subterms(t) if isinstance(e, Entry))
-
-
-def _is_peak(tensor: Tensor) -> bool:
-    return isinstance(tensor, Formula) and tensor.reduction == "max"
+                yield overflow
 
 
 def _is_safe(t: Term) -> bool:
@@ -195,8 +196,6 @@ def _is_safe(t: Term) -> bool:
         case Entry(Input(_, domain)):
             low, closed = lower_end(domain)
             return low > 0 or (low == 0 and not closed)
-        case Entry(Formula(_, body, _, "sum")):
-            return is_op(body, "exp") and not _is_risky(body, overflow=True)
         case Op("add" | "mul" | "pi"):
             return all(map(_is_safe, t.args))
         case Const(value):

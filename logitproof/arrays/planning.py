@@ -156,6 +156,8 @@ class Planner:
                 return steps.arange(t)
             case Entry():
                 return self._entry(t)
+            case Op("finite", (inner,)):
+                return self.array(inner)
             case Op("add", args):
                 return self._total(args)
             case Op("mul" | "pow"):
@@ -193,12 +195,13 @@ class Planner:
         return entrywise("div", small, entrywise("pow", whole, self.array(term(2))))
 
     def _total(self, terms: Sequence[Term]) -> Array:
-        parts = [signed(t) for t in terms]
-        if parts[0][0] < 0 < parts[1][0]:
-            parts[:2] = parts[1::-1]
-        (sign, first), *rest = parts
-        result = self.array(first) if sign > 0 else self.array(-first)
-        for sign, part in rest:
+        """From the left, in the order given. A sum and its negative share their partial sums."""
+        if len(terms) > 1 and signed(terms[0])[0] < 0:
+            if signed(terms[-1])[0] > 0:
+                return entrywise("sub", self.array(terms[-1]), self._total([-t for t in terms[:-1]]))
+            return entrywise("neg", self._total([-t for t in terms]))
+        result = self.array(terms[0])
+        for sign, part in map(signed, terms[1:]):
             result = entrywise("add" if sign > 0 else "sub", result, self.array(part))
         return result
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
+from logitproof.arrays.finishing import signed
 from logitproof.arrays.sums import (
     NOTHING,
     UNIT,
@@ -122,7 +123,10 @@ class Reducer:
             runs_alone = last in over and not any(last in indices(position) for position in front)
             if runs_alone and isinstance(last, Index) and last.size == atom.leaf.tensor.shape[-1]:
                 return self._sum(outside, [index for index in over if index is not last])
-        return outside * self._close("sum", inside, over) if over else outside
+        if not over:
+            return outside
+        sign = signed(self._write(inside))[0]
+        return outside * self._close("sum", inside.times(sign), over).times(sign)
 
     def _at(self, body: Sum, index: Index, position: Term) -> Sum:
         moved = substitute(self._write(body), {index: position})

@@ -98,7 +98,7 @@ class Body:
             depths[step] = 1 + max((depths[arg] for arg in step.args), default=0)
             if not step.args:
                 continue
-            cheap = step.role == "view" and all(depths[arg] <= 1 for arg in step.args)
+            cheap = step.role == "view" and all(not a.args or a in self._stated for a in step.args)
             label = labels.get(step) if labels else None
             long = not lambdified and len(self._text(step)[0]) > _LONGEST_LINE // 2 and step not in outputs
             if label or long or (uses[step] > 1 and not cheap) or depths[step] > _DEEPEST:

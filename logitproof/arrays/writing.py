@@ -21,7 +21,6 @@ from logitproof.arrays.sums import (
     log_number,
     lone,
     of,
-    product,
     raised,
 )
 from logitproof.kernel.terms import (
@@ -116,17 +115,21 @@ class Writer:
     def grows(self, exponent: Sum) -> bool:
         """Whether its exponential may overflow."""
         _, rest = self._shares(exponent)
-        return any(p is not UNIT and not _is_negative(p, c) for p, c in _fold_softplus(rest))
+        return any(p is not UNIT and not _is_negative(p, c) for p, c in _fold_softplus(rest, in_exponent=True))
 
     def _fold_product(self, p: Product) -> Sum:
+        factors = lone(Product(p.powers, NOTHING))
+        for atom, k in p.powers:
+            if atom.name == "group" and k.denominator == 1 and len(inner := self.fold(atom.args[0])) == 1:
+                factors *= raised(of(atom), -k) * raised(inner, k) if inner is not atom.args[0] else UNITY
         if not p.exponent:
-            return lone(p)
+            return factors
         if p not in self._products:
             ratios, exponent = _mills_ratios(p.exponent)
             shares, rest = self._shares(exponent)
             if shares is not UNITY and support(rest) & support(shares) and self.grows(rest):
                 shares, rest = UNITY, exponent
-            self._products[p] = self._unlog(product(p.powers) * ratios * shares, _fold_softplus(rest))
+            self._products[p] = self._unlog(factors * ratios * shares, _fold_softplus(rest, in_exponent=True))
         return self._products[p]
 
     def _shares(self, exponent: Sum) -> tuple[Sum, Sum]:
@@ -236,7 +239,7 @@ def _holders(s: Sum, name: str) -> Iterator[tuple[Product, Atom, Sum]]:
                 yield p, atom, lone(p) * raised(of(atom), -1)
 
 
-def _fold_softplus(s: Sum) -> Sum:
+def _fold_softplus(s: Sum, in_exponent: bool = False) -> Sum:
     """`softplus(u) - u` is `softplus(-u)`, and `a + softplus(b - a)` is `logaddexp(a, b)`."""
     for p, atom, weight in _holders(s, "softplus"):
         [u], c = atom.args, s.coefficients.get(p, 0)
@@ -246,7 +249,7 @@ def _fold_softplus(s: Sum) -> Sum:
             if 0 < (share := -_multiple(s, part) / Fraction(c)):
                 share = min(share, 1)
                 mirrored = (weight * function("softplus", -u) - lone(p) + part).times(share * c)
-                if share == HALF:
+                if share == HALF and (c > 0 or c % 2 or not in_exponent):
                     cosh = function("logcosh", u.times(HALF)) + log_number(2)
                     mirrored = (expand(weight, cosh) - lone(p) + part.times(HALF)).times(c)
                 s += mirrored
