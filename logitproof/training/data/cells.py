@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from logitproof.language.runs import Label
@@ -19,7 +20,7 @@ _NUMBER = {
 
 def fold(text: str) -> str:
     """What is left of a name or a label without its letter case and spacing."""
-    return " ".join(text.replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").split()).casefold()
 
 
 def is_missing(cell: str) -> bool:
@@ -33,10 +34,12 @@ def is_missing_word(cell: str) -> bool:
 
 def number(cell: str, mark: str) -> float | None:
     """The cell's value if `mark` is the decimal mark and the other one groups thousands."""
-    text = _SPACED.sub("", _CURRENCY.sub("", cell.strip().replace("−", "-")))
+    text = _SPACED.sub("", _CURRENCY.sub("", unicodedata.normalize("NFKC", cell).strip().replace("−", "-")))
     scale = 1.0
     if text.startswith("(") and text.endswith(")"):
         text, scale = text[1:-1], -1.0
+    elif text.endswith("-") and text[0].isdigit():
+        text, scale = text[:-1], -1.0
     if text.endswith("%"):
         text, scale = text[:-1].rstrip(), scale * 100
     if not _NUMBER[mark].fullmatch(text):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from logitproof.language.domains import ONEHOT, Finite
+from logitproof.language.domains import Finite
 from logitproof.language.printing import show_domain
 from logitproof.language.runs import Label, Run
 from logitproof.language.source import InputError
@@ -37,11 +37,16 @@ def target_columns(table: Table, roles: Roles, run: Run) -> tuple[str, ...]:
     if fitting or named and named[0] != table.lookup("y"):
         return (fitting[0] if fitting else str(named[0]),)
     fitting = [name for name in free if _could_be_target(table, name, roles, run)]
-    # A lone yes-or-no column amid the others is as likely to be a feature.
-    if len(fitting) == 1 and (fitting[0] == free[-1] or (fitting[0] == free[0] and not table.headed)):
+    # Amid other columns of few values, a lone yes-or-no column is as likely to be a feature.
+    if len(fitting) == 1 and (
+        fitting[0] == free[-1] or not any(_has_few_values(table, name) for name in free if name != fitting[0])
+    ):
         return (fitting[0],)
-    hint = f"Give `target`: one of {listed((fitting or list(table.columns))[::-1])}."
-    raise InputError(f"cannot tell which column of {table.name} to predict", run.span, hint)
+    message = f"cannot tell which column of {table.name} to predict"
+    if roles.classifies and free and not fitting:
+        found = _labels(table, free[-1])
+        message += f": the last, `{free[-1]}`, has {len(found)} values, {listed(found, 4)}"
+    raise InputError(message, run.span, f"Give `target`: one of {listed((fitting or list(table.columns))[::-1])}.")
 
 
 def _could_be_target(table: Table, name: str, roles: Roles, run: Run) -> bool:
@@ -49,17 +54,23 @@ def _could_be_target(table: Table, name: str, roles: Roles, run: Run) -> bool:
     column = table.columns[name]
     if not roles.classifies:
         return (column.ndim == 1 or len(roles.response.shape) > 1) and not table.is_text(name)
-    if column[0].size > 1:
-        return roles.response.domain == ONEHOT and bool((column.sum(axis=-1) == 1).all())
-    try:
-        found, _ = table.labels(name)
-    except InputError:
+    if np.size(column[0]) > 1:
+        return column.dtype.kind in "biuf" and bool((column.sum(axis=-1) == 1).all())
+    if not _has_few_values(table, name):
         return False
+    found = _labels(table, name)
     if run.classes:
         return set(map(label_key, run.classes)) <= set(map(label_key, found))
-    count = class_count(roles.response, roles.rows).fixed
+    return class_count(roles.response, roles.rows).fixed in (None, len(found))
+
+
+def _has_few_values(table: Table, name: str) -> bool:
+    try:
+        found = table.labels(name)[0] if np.size(table.columns[name][0]) == 1 else []
+    except InputError:
+        return False
     few = 2 <= len(found) <= min(_FEW_CLASSES, max(2, len(table) // 2))
-    return len(found) == count if count else few and not any(isinstance(label, float) for label in found)
+    return few and (len(found) == 2 or not any(isinstance(label, float) for label in found))
 
 
 def input_features(
@@ -94,8 +105,7 @@ def input_features(
 def find_classes(table: Table, column: str, roles: Roles, run: Run) -> tuple[Label, ...]:
     """The classes in the order that they are numbered."""
     assert roles.response is not None
-    array = table.columns[column]
-    found = list(range(array.shape[1])) if np.size(array[0]) > 1 else table.labels(column)[0]
+    found = _labels(table, column)
     spelling = {label_key(label): label for label in found}
     if absent := [label for label in run.classes if label_key(label) not in spelling]:
         message = f"`{column}` has no class `{absent[0]}`"
@@ -113,6 +123,11 @@ def find_classes(table: Table, column: str, roles: Roles, run: Run) -> tuple[Lab
         )
         raise InputError(message, run.place("classes"), f"Choose {count} with `classes`.")
     return _in_domain_order(classes, roles.response)
+
+
+def _labels(table: Table, column: str) -> list[Label]:
+    array = table.columns[column]
+    return list(range(array.shape[1])) if np.size(array[0]) > 1 else table.labels(column)[0]
 
 
 def _in_domain_order(classes: list[Label], response: Symbol) -> tuple[Label, ...]:

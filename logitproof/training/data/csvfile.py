@@ -16,6 +16,7 @@ from logitproof.training.data.tables import Table
 
 _HEAD_LINES = 200
 _HEAD_CHARACTERS = 200_000
+_NOTES = ("#", "```")
 _ROW_NAMES = {"id", "index", "row", "rowid", "row id", "unnamed: 0"}
 _SUMMARIES = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average"}
 
@@ -64,7 +65,7 @@ def _read(path: str) -> Table:
     width = _width(rows)
     header = _header(rows, width)
     body = [row for row in rows if row.line > header.line] if header else _without_titles(rows, width)
-    body = [row for row in body if not row.cells[0].startswith("#")]
+    body = [row for row in body if row.filled >= width or not row.cells[0].startswith(_NOTES)]
     if not body:
         raise InputError(f"{path} has a header, but no rows below it")
     if len(body[0].cells) > width:
@@ -90,13 +91,13 @@ def _read(path: str) -> Table:
     blanks = np.array([_blank(column) for column in columns])
     kept = ~blanks.all(axis=0)
     if columns[0].dtype == object:
-        kept &= ~np.array([cell.startswith("#") for cell in columns[0]]) | ~blanks[1:].any(axis=0)
+        kept &= ~np.array([cell.startswith(_NOTES) for cell in columns[0]]) | ~blanks[1:].any(axis=0)
     lines = body[0].line + np.flatnonzero(kept)
     last = [column[kept][-1] for column in columns[:2]]
     if any(_is_summary(cell, column) for cell, column in zip(last, columns, strict=False)):
         raise InputError("this row sums up the table", Span(path, int(lines[-1]), 1), "Remove it.")
 
-    empty = blanks[:, kept].all(axis=1)
+    empty = np.array([blank[kept].all() for blank in blanks])
     names = _names(path, header, empty)
     return Table(
         path,
@@ -154,9 +155,9 @@ def _header(rows: list[_Row], width: int) -> _Row | None:
         if len(row.cells) != width or 2 * row.filled <= width:
             return False
         values = [row.cells[c] for c in numeric if not cells.is_missing(row.cells[c])]
-        # A frame saved with its default names is headed 0, 1, 2, ...
-        counted = len(values) > 2 and values == [str(i) for i in range(len(values))]
-        return bool(values) and all(map(cells.is_number, values)) and not (counted and row is whole[0])
+        numbers = sum(map(cells.is_number, values))
+        # A first row with one bad cell is still data, so that the cell is reported and the row not lost.
+        return 0 < len(values) <= 2 * numbers and not (row is whole[0] and _counts_columns(row, whole[1:]))
 
     start = next((i for i, row in enumerate(rows) if is_data(row)), None)
     if start is None:
@@ -169,6 +170,16 @@ def _header(rows: list[_Row], width: int) -> _Row | None:
         key=lambda row: min(row.filled, width) - sum(map(cells.is_number, row.cells)),
         default=None,
     )
+
+
+def _counts_columns(row: _Row, below: list[_Row]) -> bool:
+    """Whether the row's numbers are names: 0, 1, 2, ..., or rising years beside a word seen nowhere below."""
+    numbers = [int(cell) for cell in row.cells if cell.isdecimal() and len(cell) < 9]
+    if len(numbers) < max(2, sum(map(cells.is_number, row.cells))) or numbers != sorted(set(numbers)):
+        return False
+    words = [place for place, cell in enumerate(row.cells) if cell and not cells.is_number(cell)]
+    unseen = [all(other.cells[place] != row.cells[place] for other in below) for place in words]
+    return all(unseen) if words else len(numbers) > 2 and numbers == list(range(len(numbers)))
 
 
 def _without_titles(rows: list[_Row], width: int) -> list[_Row]:

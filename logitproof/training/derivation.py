@@ -1,0 +1,245 @@
+"""All that is derived from an objective's formula. None of it depends on the data, so the case keeps it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from logitproof.arrays.compiling import compile_tensors, lower
+from logitproof.arrays.stability import prepare
+from logitproof.kernel.derivative import gradients
+from logitproof.kernel.scalars import is_piecewise
+from logitproof.kernel.terms import (
+    Dim,
+    Entry,
+    Formula,
+    Input,
+    Op,
+    Tensor,
+    Unsupported,
+    add,
+    axes_of,
+    dependents,
+    formula,
+    replace,
+    subterms,
+    tensors,
+)
+from logitproof.language import tree
+from logitproof.language.checking import Checker
+from logitproof.language.domains import REAL, Range
+from logitproof.language.parsing import parse
+from logitproof.language.printing import show_shape
+from logitproof.language.source import InputError
+from logitproof.language.spelling import nearest
+from logitproof.training.constraints import Freed, freed
+from logitproof.training.predictors import Predictor, linear_predictor
+from logitproof.training.rows import BLOCK, RowSum, row_sum, without_aliases
+
+_ARITHMETIC = ("add", "mul", "less", "equal", "where")
+
+
+class Kernel:
+    """Generated code for some tensors. It takes arrays and dimensions by name."""
+
+    def __init__(self, outputs: Sequence[Tensor]) -> None:
+        self.program = compile_tensors(outputs)
+        self.names = [symbol.name for symbol in self.program.inputs] + list(self.program.sizes)
+
+    def __call__(self, values: Mapping[str, Any]) -> tuple[Any, ...]:
+        """For dense arrays of one precision."""
+        return self.program.function(*[values[name] for name in self.names])
+
+    def checked(self, values: Mapping[str, Any]) -> tuple[Any, ...]:
+        """For arrays of any kind, in float64."""
+        return self.program(values, dtype="float64")
+
+
+def direction_name(target: Input) -> str:
+    return f"#v{target.name}"
+
+
+class Derivatives:
+    """The code for the sum of a tensor's entries and for its derivatives, each made when first needed."""
+
+    def __init__(self, body: Tensor, targets: Sequence[Input]) -> None:
+        self.targets = targets
+        self._total = prepare(_summed([body]), keep=tuple(targets))
+
+    @cached_property
+    def _slopes(self) -> list[Tensor]:
+        return gradients(self._total, self.targets)
+
+    @cached_property
+    def first(self) -> Kernel:
+        """The value, then the gradient in each target."""
+        return Kernel([self._total, *self._slopes])
+
+    @cached_property
+    def second(self) -> Kernel:
+        """The Hessian times a direction, which has a part for each target."""
+        products = []
+        for target, slope in zip(self.targets, self._slopes, strict=True):
+            axes = axes_of(target.shape)
+            products.append(formula(axes, slope[axes] * Input(direction_name(target), REAL, target.shape)[axes]))
+        return Kernel(gradients(prepare(_summed(products), keep=tuple(self.targets)), self.targets))
+
+    @cached_property
+    def diagonal(self) -> Kernel:
+        """The second derivative in each entry of the first target, whose entries must not interact."""
+        return Kernel(gradients(prepare(_summed(self._slopes[:1]), keep=tuple(self.targets)), self.targets[:1]))
+
+
+def _summed(bodies: Sequence[Tensor]) -> Tensor:
+    return formula((), add(*(formula((), body[(axes := axes_of(body.shape))], axes)[()] for body in bodies)))
+
+
+def has_kinks(body: Tensor, parameters: Collection[Input]) -> bool:
+    """Whether a parameter decides a test or a maximum."""
+    moving = dependents(body, parameters)
+    for tensor in moving:
+        if isinstance(tensor, Formula):
+            if tensor.reduction == "max":
+                return True
+            for t in subterms(tensor.body):
+                if isinstance(t, Op) and t.name != "where" and is_piecewise(t.name):
+                    tested = t.args[:1] if t.name == "xlogy" else t.args
+                    if any(isinstance(e, Entry) and e.tensor in moving for a in tested for e in subterms(a)):
+                        return True
+    return False
+
+
+class Form:
+    """An objective taken apart as far as it goes: into a sum over rows, and that into a linear predictor."""
+
+    def __init__(self, root: Tensor, parameters: Sequence[Input]) -> None:
+        self.root, self.parameters = root, parameters
+        self.kinked = has_kinks(root, parameters)
+        self.rows: RowSum | None = row_sum(root, parameters)
+        self.predictor: Predictor | None = self.rows and linear_predictor(self.rows.loss, parameters)
+
+    @cached_property
+    def rest(self) -> Derivatives:
+        """What is not summed over rows: the penalty, or else everything."""
+        return Derivatives(self.rows.rest if self.rows else self.root, self.parameters)
+
+    @cached_property
+    def quadratic_rest(self) -> bool:
+        assert self.rows
+        constant = not set(self.rest.second.program.inputs) & set(self.parameters)
+        return constant and not has_kinks(self.rows.rest, self.parameters)
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """The columns that hold positions."""
+        assert self.rows
+        return {column.name for column in self.rows.columns if isinstance(column.domain, Range)}
+
+    @cached_property
+    def constants(self) -> Kernel:
+        """The weight of the sum, then the other things that are worked out once."""
+        assert self.rows
+        return Kernel([replace(self.rows.weight, self.rows.constants), *self.rows.constants.values()])
+
+    @cached_property
+    def loss(self) -> Derivatives:
+        assert self.rows
+        if self.predictor is None:
+            return Derivatives(self.rows.loss, self.parameters)
+        loss = replace(self.predictor.loss, {tensor: column for column, tensor in self.hoisted.items()})
+        return Derivatives(loss, [self.predictor.symbol, *self.predictor.extras])
+
+    @cached_property
+    def hoisted(self) -> dict[Input, Tensor]:
+        """Costly functions of a row's data alone, such as `gammaln(y + 1)`, to be kept as columns."""
+        assert self.predictor
+        moving = dependents(self.predictor.loss, [self.predictor.symbol, *self.predictor.extras])
+        fixed = {source: None for tensor in moving for source in tensor.inputs() if source not in moving}
+        costly = [tensor for tensor in fixed if BLOCK in tensor.shape and _is_costly(tensor)]
+        return {Input(f"#hoisted{n}", REAL, tensor.shape): tensor for n, tensor in enumerate(costly)}
+
+    @cached_property
+    def derived_columns(self) -> tuple[list[Tensor], Kernel | None]:
+        """The designs and the hoisted tensors that are not simply data, and the code for them."""
+        assert self.predictor
+        wanted = [*(weights.design for weights in self.predictor.weights), *self.hoisted.values()]
+        derived = [tensor for tensor in wanted if not isinstance(tensor, Input)]
+        return derived, Kernel(derived) if derived else None
+
+
+def _is_costly(root: Tensor) -> bool:
+    formulas = [tensor for tensor in tensors(root) if isinstance(tensor, Formula)]
+    operators = (t for f in formulas for t in subterms(f.body) if isinstance(t, Op))
+    return any(f.over for f in formulas) or any(op.name not in _ARITHMETIC and op.args for op in operators)
+
+
+class Derivation:
+    def __init__(self, checker: Checker, expression: str, wrt: Sequence[str]) -> None:
+        self.expression = expression
+        self.node = checker.expression(parse(expression))
+        if self.node.shape:
+            raise InputError(
+                f"an objective is a scalar, but `{expression}` has the shape {show_shape(self.node.shape)}",
+                hint="Take its `mean` or its `sum`.",
+            )
+        nodes = list(tree.walk(self.node))
+        if unknown := [node.name for node in nodes if isinstance(node, tree.Unknown)]:
+            raise InputError(f"`{unknown[0]}` is an unknown function, so it cannot be evaluated")
+        try:
+            root = without_aliases(lower(self.node)[0])
+        except Unsupported as error:
+            raise InputError(f"`{expression}` cannot be trained, because it has {error}") from None
+        self.symbols = {n.name: Input(n.name, n.domain, n.shape) for n in nodes if isinstance(n, tree.Symbol)}
+        self.parameters = [self._parameter(checker, name) for name in wrt]
+        self.data = [symbol for symbol in self.symbols.values() if symbol not in self.parameters]
+        self.dimensions = _dimensions(root, self.symbols.values())
+        declared = checker.scope.symbols
+        self.known = {*declared, *self.dimensions}
+        self.known |= {name for symbol in declared.values() for size in symbol.shape for name, _ in size.terms}
+        self.plain = Form(root, self.parameters)
+
+    def _parameter(self, checker: Checker, name: str) -> Input:
+        if name in checker.scope.definitions:
+            raise InputError(f"`{name}` is a definition, and only a declared symbol can be fitted")
+        if name not in checker.scope.symbols:
+            raise InputError(f"there is no symbol `{name}` to fit", hint=nearest(name, checker.scope.symbols))
+        if name not in self.symbols:
+            raise InputError(f"`{self.expression}` does not depend on `{name}`")
+        return self.symbols[name]
+
+    @cached_property
+    def freed(self) -> dict[Input, Freed]:
+        return {parameter: freed(parameter) for parameter in self.parameters if parameter.domain != REAL}
+
+    @cached_property
+    def free(self) -> Form:
+        """The objective in parameters that may take any real value."""
+        if not self.freed:
+            return self.plain
+        root = replace(self.plain.root, {parameter: free.value for parameter, free in self.freed.items()})
+        return Form(root, [self.freed[p].symbol if p in self.freed else p for p in self.parameters])
+
+    @cached_property
+    def constrain(self) -> Kernel:
+        return Kernel([free.value for free in self.freed.values()])
+
+
+def _dimensions(root: Tensor, symbols: Collection[Input]) -> list[str]:
+    sizes = [size for symbol in symbols for size in symbol.shape]
+    sizes += [symbol.domain.size for symbol in symbols if isinstance(symbol.domain, Range)]
+    names = []
+    for tensor in tensors(root):
+        if isinstance(tensor, Formula):
+            sizes += [index.size for index in tensor.axes + tensor.over]
+            names += [t.name for t in subterms(tensor.body) if isinstance(t, Dim)]
+    return list(dict.fromkeys([name for size in sizes for name, _ in size.terms] + names))
+
+
+_KEPT: WeakKeyDictionary[Checker, dict[tuple[str, ...], Derivation]] = WeakKeyDictionary()
+
+
+def derivation(checker: Checker, expression: str, wrt: Sequence[str]) -> Derivation:
+    kept, key = _KEPT.setdefault(checker, {}), (expression, *wrt)
+    if key not in kept:
+        kept[key] = Derivation(checker, expression, wrt)
+    return kept[key]

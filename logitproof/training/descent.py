@@ -1,0 +1,71 @@
+"""Gradient descent and minibatch SGD, as they are taught. Newton's method judges where they end."""
+
+import math
+
+import numpy as np
+
+from logitproof.training.newton import newton
+from logitproof.training.problem import Point, Problem
+from logitproof.training.search import MARGIN, Outcome, Search
+
+
+def gradient_descent(search: Search, point: Point, rate: float | None) -> Outcome:
+    """Fixed steps of `rate`, or without one a line search."""
+    step, caution = rate or 1 / max(float(np.linalg.norm(point.gradient)), 1e-150), float(MARGIN)
+    while not search.spent:
+        if step * float(point.gradient @ point.gradient) <= search.allowed(point.value) / caution:
+            if (outcome := newton(search, point, 0)).converged or not point.gradient.any():
+                return outcome
+            caution *= 10
+        if rate:
+            new = search.problem.evaluate(point.x - rate * point.gradient)
+            if _diverged(search, new):
+                return _too_fast(point, rate)
+        elif found := search.along(point, -point.gradient, 1.5 * step):
+            new, step = found
+        else:
+            break
+        point = new
+        search.record(point.value)
+    return _judged(search, point, rate)
+
+
+def stochastic_descent(search: Search, point: Point, rate: float | None, batch: int, seed: int) -> Outcome:
+    """An iteration is one pass over the shuffled rows. A rate of our own choosing halves after a bad pass."""
+    problem, generator = search.problem, np.random.default_rng(seed)
+    assert problem.rows is not None
+    step = rate or 1 / _steepest_curvature(problem, point)
+    while not search.spent:
+        x, order = point.x, generator.permutation(problem.rows)
+        for first in range(0, problem.rows, batch):
+            rows = np.sort(order[first : first + batch])
+            x = x - step * len(rows) / min(batch, problem.rows) * problem.estimate(x, rows)
+        new = problem.evaluate(x)
+        if rate and _diverged(search, new):
+            return _too_fast(point, rate)
+        if rate or (new.finite and new.value < point.value):
+            point = new
+        else:
+            step /= 2
+        search.record(point.value)
+    return _judged(search, point, rate)
+
+
+def _steepest_curvature(problem: Problem, point: Point) -> float:
+    product, vector, size = problem.curvature(point.x), point.gradient, 0.0
+    for _ in range(8):
+        vector = product(vector / np.linalg.norm(vector))
+        size = float(np.linalg.norm(vector))
+    return size if 0 < size < math.inf else 1.0
+
+
+def _diverged(search: Search, point: Point) -> bool:
+    return not point.finite or point.value - search.baseline > 1e12 * max(abs(search.baseline), 1.0)
+
+
+def _too_fast(point: Point, rate: float) -> Outcome:
+    return Outcome(point, False, f"diverged: a learning rate of {rate:g} is too large for this objective")
+
+
+def _judged(search: Search, point: Point, rate: float | None) -> Outcome:
+    return _too_fast(point, rate) if rate and point.value > search.history[0] else newton(search, point, 0)

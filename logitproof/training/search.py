@@ -1,0 +1,141 @@
+"""What all the solvers share: the history, the tolerance, the line search and the ways to stop."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from logitproof.training.problem import Array, Point, Problem
+
+# An estimate of the distance to the optimum must be this many times inside the tolerance.
+MARGIN = 20
+
+
+class Outcome(NamedTuple):
+    point: Point
+    converged: bool
+    message: str
+    final: bool = False  # there is no minimum, so going on is no use
+
+
+class Unbounded(Exception):
+    """A line search found no floor. It carries the point that it set out from, and its direction."""
+
+
+class Search:
+    """One run of a solver."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        tol: float,
+        max_iter: int,
+        callback: Callable[[int, float], object] | None = None,
+    ) -> None:
+        self.problem, self.tol, self.max_iter, self.callback = problem, tol, max_iter, callback
+        self.history: list[float] = []
+        self.baseline = -math.inf  # the objective where nothing has been learnt
+
+    @property
+    def spent(self) -> bool:
+        return len(self.history) > self.max_iter
+
+    def record(self, value: float) -> None:
+        self.history.append(value)
+        if len(self.history) == 1:
+            self.baseline = max(self.baseline, value)
+        elif self.callback:
+            self.callback(len(self.history) - 1, value)
+
+    def allowed(self, value: float) -> float:
+        """How far above the optimum a value may be. A large constant in the objective does not widen it."""
+        gained = 1e3 * (self.baseline - value)
+        return self.tol * min(abs(value), max(gained, 1e-6 * abs(value)))
+
+    def vanished(self, amount: float, value: float) -> bool:
+        """Whether an amount is nothing beside what has been gained, as when the objective nears zero."""
+        return abs(amount) <= 1e-12 * (self.baseline - value)
+
+    def along(
+        self, start: Point, direction: Array, step: float = 1.0, flatter: float = 0.9, trials: int = 60
+    ) -> tuple[Point, float] | None:
+        """A lower point where the slope has risen to `flatter` of what it was, and the step to it."""
+        slope = float(start.gradient @ direction)
+        noise = 1e-14 * abs(start.value)
+        low, low_step, low_slope = start, 0.0, slope
+        high_step, high_value = math.inf, math.inf
+        for _ in range(trials):
+            point = self.problem.evaluate(start.x + step * direction)
+            new_slope = float(point.gradient @ direction)
+            if point.value < -1e150:
+                raise Unbounded(start, direction)
+            ceiling = min(start.value + 1e-4 * step * slope, low.value) + noise
+            if not (point.value <= ceiling and math.isfinite(new_slope)):
+                high_step, high_value = step, point.value
+            elif new_slope >= flatter * slope:
+                return point, step
+            else:
+                low, low_step, low_slope = point, step, new_slope
+            if high_step == math.inf:
+                secant = slope / (slope - new_slope) if new_slope > slope else math.inf
+                step *= min(max(secant, 2), 10)
+                continue
+            width = high_step - low_step
+            if width <= 1e-9 * high_step or -low_slope * width <= noise / 100:
+                break
+            rise = high_value - low.value - low_slope * width
+            share = -low_slope * width / (2 * rise) if 0 < rise < math.inf else 0.1
+            step = low_step + width * min(max(share, 0.1 if low_step else 0.02), 0.5)
+        if high_step == math.inf and trials > 30 and low.value < start.value - 1e9 * abs(start.value):
+            raise Unbounded(start, direction)
+        return (low, low_step) if low.value < start.value else None
+
+    def recedes(self, point: Point, direction: Array) -> bool:
+        """Whether the objective goes on falling, or stays level, far along a direction."""
+        if not direction.any():
+            return False
+        direction = direction * (max(np.abs(point.x).max(), 1.0) / np.abs(direction).max())
+        near, far = (self.problem.evaluate(point.x + times * direction) for times in (1, 100))
+        # A hinge reaches its floor and stays there; a logistic loss only approaches it.
+        reached = self.problem.kinked and not near.gradient.any()
+        level = 1e-12 * abs(point.value)
+        return not reached and near.value <= point.value + level and far.value <= near.value + level
+
+    def without_minimum(self, point: Point, direction: Array) -> Outcome:
+        names = self.problem.layout.names(direction)
+        return Outcome(
+            point,
+            False,
+            f"there is no minimum: the objective keeps falling as {names} runs off towards infinity or the edge "
+            "of its domain. In a classifier this means that the data are separable. Add a penalty.",
+            final=True,
+        )
+
+    def unbounded(self, point: Point, direction: Array) -> Outcome:
+        names = self.problem.layout.names(direction)
+        return Outcome(
+            point,
+            False,
+            f"the objective is unbounded below: it falls without limit along {names}. "
+            "It is minimised, so check its sign.",
+            final=True,
+        )
+
+    def unfinished(self, point: Point) -> Outcome:
+        """Why a run ends short of a minimum."""
+        if self.recedes(point, point.x):
+            far = self.problem.evaluate(1e30 * point.x).value
+            sinks = far < point.value - max(abs(point.value), self.baseline - point.value) / 10
+            bounded = not sinks or far >= 0
+            return (self.without_minimum if bounded else self.unbounded)(point, point.x)
+        if self.spent:
+            reason = f"stopped at the limit of {self.max_iter} iterations, before a minimum was confirmed"
+        elif self.problem.kinked:
+            reason = "stopped at a kink: the objective is not smooth here, so a minimum cannot be confirmed"
+        else:
+            reason = (
+                "stalled short of a confirmed minimum: no step lowers the objective. It may be undefined "
+                "nearby, or too ill-conditioned, as nearly collinear columns make it."
+            )
+        return Outcome(point, False, reason)

@@ -1,0 +1,151 @@
+"""Arrays that share their rows, cut into blocks: in memory, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+
+from logitproof.training.binding import is_distributed, is_sparse
+from logitproof.training.threads import own_threads, spread
+
+Block = dict[str, Any]  # each array has its rows first
+Result = TypeVar("Result")
+
+# A block stays in the cache between its two products, yet is long enough to hide Python's overhead.
+BLOCK_BYTES = 4_000_000
+BLOCK_ROWS = 32_768
+
+
+def table(arrays: Block, effort: int = 1) -> "Table":
+    return (Distributed if any(map(is_distributed, arrays.values())) else Table)(arrays, effort)
+
+
+def length(block: Block) -> int:
+    return next(iter(block.values())).shape[0]
+
+
+def take(block: Block, rows: Any) -> Block:
+    return {name: array[rows] for name, array in block.items()}
+
+
+class Table:
+    """`effort` is how many times each entry is multiplied in a pass, as by the number of classes."""
+
+    def __init__(self, arrays: Block, effort: int = 1) -> None:
+        self.arrays, self.effort, self.rows = arrays, effort, length(arrays)
+
+    @cached_property
+    def blocks(self) -> list[Any]:
+        arrays, rows = self.arrays.values(), self.rows
+        entries = sum(array.size for array in arrays)
+        work = entries * (1 + self.effort / 4) + 40 * rows * self.effort
+        if work < 2e6 or any(map(is_sparse, arrays)):  # cutting a sparse matrix would copy it
+            return [self.arrays]
+        needed = max(
+            sum(array.nbytes for array in arrays) / BLOCK_BYTES,
+            rows * self.effort / 2 / BLOCK_ROWS,
+            rows / BLOCK_ROWS,
+        )
+        with own_threads:
+            workers = own_threads.workers
+        step = -(-rows // (workers * int(np.ceil(needed / workers))))
+        return [take(self.arrays, slice(first, first + step)) for first in range(0, rows, step)]
+
+    def map(self, work: Callable[[Block], Result]) -> list[Result]:
+        if len(self.blocks) == 1:
+            return [work(self.blocks[0])]
+        with own_threads:
+            return spread(work, self.blocks)
+
+    def total(self, work: Callable[[Block], list[Any]]) -> list[Any]:
+        """The sum over the blocks of each thing that `work` returns, with only a few held at a time."""
+        if len(self.blocks) == 1:
+            return work(self.blocks[0])
+        with own_threads:
+            groups = min(len(self.blocks), 4 * own_threads.workers)
+            shares = spread(lambda first: _sums(map(work, self.blocks[first::groups])), range(groups))
+        return _sums(shares)
+
+    def transformed(self, change: Callable[[Block], Block], effort: int) -> "Table":
+        return Table(change(self.arrays), effort)
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """These rows, in memory. They come sorted."""
+        return Table(take(self.arrays, rows), self.effort)
+
+
+class Distributed(Table):
+    """Each block is a task. Only parameters and sums travel."""
+
+    @cached_property
+    def chunks(self) -> tuple[int, ...]:
+        return max(filter(is_distributed, self.arrays.values()), key=lambda array: array.size).chunks[0]
+
+    @cached_property
+    def blocks(self) -> list[Any]:
+        import dask
+        import dask.array
+
+        pieces = {}
+        for name, array in self.arrays.items():
+            chunks = (self.chunks, *array.shape[1:])
+            cut = (
+                array.rechunk(chunks)
+                if is_distributed(array)
+                else dask.array.from_array(array, chunks, asarray=False)
+            )
+            pieces[name] = cut.to_delayed().ravel()
+        return [
+            dask.delayed(dict)({name: cut[n] for name, cut in pieces.items()})
+            for n in range(len(self.chunks))
+        ]
+
+    def map(self, work: Callable[[Block], Result]) -> list[Result]:
+        import dask
+
+        return list(dask.compute(*(dask.delayed(_quietly)(work, block) for block in self.blocks)))
+
+    def total(self, work: Callable[[Block], list[Any]]) -> list[Any]:
+        import dask
+
+        tasks = [dask.delayed(_quietly)(work, block) for block in self.blocks]
+        while len(tasks) > 1:
+            tasks = [dask.delayed(_sums)(tasks[first : first + 16]) for first in range(0, len(tasks), 16)]
+        return tasks[0].compute()
+
+    def transformed(self, change: Callable[[Block], Block], effort: int) -> Table:
+        import dask
+
+        changed = Distributed(self.arrays, effort)
+        changed.blocks = [dask.delayed(_quietly)(change, block) for block in self.blocks]
+        return changed
+
+    def take(self, rows: np.ndarray) -> Table:
+        import dask
+
+        firsts = np.cumsum([0, *self.chunks])
+        shares = zip(self.blocks, np.split(rows, np.searchsorted(rows, firsts[1:-1])), firsts, strict=False)
+        found = dask.compute(
+            *(dask.delayed(take)(block, own - first) for block, own, first in shares if len(own))
+        )
+        return Table({name: joined([block[name] for block in found], 0) for name in found[0]}, self.effort)
+
+
+def joined(arrays: list[Any], axis: int) -> Any:
+    if len(arrays) == 1:
+        return arrays[0]
+    if not any(map(is_sparse, arrays)):
+        return np.concatenate(arrays, axis)
+    from scipy import sparse
+
+    return (sparse.hstack if axis else sparse.vstack)([sparse.csr_array(a) for a in arrays], format="csr")
+
+
+def _quietly(work: Callable[[Block], Result], block: Block) -> Result:
+    with np.errstate(all="ignore"):
+        return work(block)
+
+
+def _sums(results: Iterable[list[Any]]) -> list[Any]:
+    return reduce(lambda totals, more: [a + b for a, b in zip(totals, more, strict=True)], results)
