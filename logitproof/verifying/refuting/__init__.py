@@ -13,7 +13,7 @@ from logitproof.verifying.refuting.shrinking import Shrinker
 from logitproof.verifying.refuting.sizing import ones
 from logitproof.verifying.refuting.wording import describe
 
-__all__ = ["Evidence", "refute", "spot_check"]
+__all__ = ["Evidence", "is_inhabited", "refute", "spot_check"]
 
 _SECOND_LOOK = 1.0  # seconds for a better cause than a size of 1 or an undefined side, and then to shrink
 
@@ -32,6 +32,12 @@ def refute(goal: Goal, seconds: float = 2.0) -> Counterexample | Evidence:
     with np.errstate(all="ignore"):
         finding = next(chain(search.glance(), search.dig()), None)
         return _concluded(search, finding) if finding else search.evidence
+
+
+def is_inhabited(goal: Goal) -> bool:
+    """Whether a point was found that the claim speaks of. Without one, a proof may be about nothing."""
+    with np.errstate(all="ignore"):
+        return Search(ask(goal), _SECOND_LOOK).is_inhabited()
 
 
 def _concluded(search: Search, finding: Finding) -> Counterexample:

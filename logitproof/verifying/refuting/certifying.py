@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
@@ -14,10 +14,13 @@ from logitproof.language.domains import POSDEF, SIMPLEX, SYMMETRIC
 from logitproof.referees.balls import BallEvaluator, Balls, certified, each, truth
 from logitproof.referees.reals import UNDEFINED, UNSURE, ZERO, Real
 from logitproof.referees.sampling import Point, is_continuous
+from logitproof.verifying.refuting import questions
+from logitproof.verifying.refuting.consulting import is_proved_zero
 from logitproof.verifying.refuting.questions import Question
 from logitproof.verifying.refuting.solving import solve
 
 QUICK, THOROUGH = (192,), (192, 1024, 6000)  # bits
+_MOST_DOUBTS = 6  # entries of one point that are examined for an exact tie
 
 # The signs of `left - right` that break each comparison.
 _BREAKING = {"==": (-1, 1), "!=": (0,), "<": (0, 1), "<=": (1,), ">": (-1, 0), ">=": (-1,)}
@@ -53,6 +56,18 @@ def certify(question: Question, point: Point, ladder: tuple[int, ...] = QUICK) -
     return outcome
 
 
+def is_within(question: Question, point: Point) -> bool:
+    """Whether `given` certainly holds at a point, and both sides are certainly defined."""
+    if question.has_limits:  # which only a proof can show to be defined
+        question = replace(question, left=questions.ZERO, right=questions.ZERO)
+    for bits in THOROUGH:
+        with ctx.workprec(bits):
+            outcome = _compare(replace(question, op="=="), point, Balls(), certified(point.values))
+        if outcome != "unsure":
+            return not outcome.undefined if isinstance(outcome, Finding) else outcome != "outside"
+    return False
+
+
 def _at_precision(question: Question, point: Point) -> Outcome:
     algebra = Balls()
     outcome = _compare(question, point, algebra, certified(point.values))
@@ -79,7 +94,7 @@ def _compare(question: Question, point: Point, algebra: Balls, values: Mapping[s
 
     def finding(at: int) -> Finding:
         entry = tuple(map(int, np.unravel_index(at, left.shape)))
-        return Finding(point, here.values, entry, left[entry], right[entry], ctx.prec)
+        return Finding(point, here.values, entry, sides[0][at], sides[1][at], ctx.prec)
 
     sides = left.ravel().tolist(), right.ravel().tolist()
     whole = [all(type(x) is Real for x in side) for side in sides]
@@ -90,12 +105,16 @@ def _compare(question: Question, point: Point, algebra: Balls, values: Mapping[s
         return "unsure" if any(UNSURE in side and UNDEFINED not in side for side in sides) else "outside"
 
     outcome: Outcome = "holds"
+    doubts = 0
     for at, (a, b) in enumerate(zip(*sides, strict=True)):
         gap = a - b
-        if question.fails_on_ties or gap.exact is not None or not gap.value.contains(0):
+        sign = None
+        if gap.exact is not None or not gap.value.contains(0):
             sign = gap.sign()
-        else:
-            sign = None
+        elif question.fails_on_ties and (doubts := doubts + 1) <= _MOST_DOUBTS:
+            sign = gap.sign()
+            if sign is None and ctx.prec == THOROUGH[-1] and is_proved_zero(gap):
+                sign, sides[0][at] = 0, b
         if sign in _BREAKING[question.op]:
             return finding(at)
         if sign is None:

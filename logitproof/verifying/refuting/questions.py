@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -66,20 +66,31 @@ class Question:
 
     def weight(self, sizes: Mapping[str, int]) -> int:
         """About how many operations on single numbers one point takes."""
+        if (key := tuple(sizes.items())) not in self._weights:
+            self._weights[key] = _weight(self.nodes, sizes)
+        return self._weights[key]
 
-        def count(shape: Sequence[Size]) -> int:
-            return math.prod(max(1, size.at(sizes)) for size in shape)
+    @cached_property
+    def _weights(self) -> dict[object, int]:
+        return {}
 
-        total, directions = 0, dict[Node, int]()
-        for node in self.nodes:
-            directions[node] = max((directions[child] for child in node.children), default=1)
-            entries = count(node.shape) * count([loop.size for loop in node.loops])
-            if isinstance(node, tree.Derivative):
-                directions[node] *= 3 * count(node.target.shape)
-            if isinstance(node, tree.MatMul):
-                entries *= count(node.left.shape[-1:])
-            total += entries ** (2 if isinstance(node, tree.Matrix) else 1) if directions[node] == 1 else 0
-        return max(1, total) * max(directions.values())
+
+def _weight(nodes: Iterable[Node], sizes: Mapping[str, int]) -> int:
+    def count(shape: Iterable[Size]) -> int:
+        return math.prod(max(1, size.at(sizes)) for size in shape)
+
+    total = 0
+    for node in nodes:
+        work = count(node.shape)
+        match node:
+            case tree.Derivative():
+                work = 2 * count(node.target.shape) * _weight(tree.walk(node.body), sizes)
+            case tree.MatMul():
+                work *= count(node.left.shape[-1:])
+            case tree.Matrix():
+                work = count(node.arg.shape) ** 2
+        total += (work + 10) * count(loop.size for loop in node.loops) if node.loops else work
+    return max(1, total)
 
 
 def operation(function: str, *args: Node) -> Apply:
@@ -143,7 +154,7 @@ def _quadratic_form(base: Question, matrix: Node) -> Question:
 
 
 def _second_point(base: Question, targets: Sequence[Symbol | tree.Named]) -> tuple[Question, list[Node]]:
-    """Each target's value at another point of the domain. A definition takes only values that it can reach."""
+    """Each target's value at another point of the domain, so a definition takes a value that it can."""
     question, settings, under = base, [], set(tree.walk(*targets))
     for symbol in base.symbols:
         if symbol in under:

@@ -14,12 +14,13 @@ from logitproof.language import tree
 from logitproof.language.tree import Apply, Node
 from logitproof.referees.sampling import Floats, Point, Sampler, Style, is_continuous, rational, rounded
 from logitproof.verifying.refuting import sizing
-from logitproof.verifying.refuting.certifying import QUICK, THOROUGH, Finding, certify
+from logitproof.verifying.refuting.certifying import QUICK, THOROUGH, Finding, certify, is_within
 from logitproof.verifying.refuting.questions import COMPARISONS, ONE, ZERO, Question, operation
 from logitproof.verifying.refuting.screening import Screen
 from logitproof.verifying.refuting.sizing import Sizes
 
 _BRANCHING = (*COMPARISONS, "-", "maximum", "minimum", "delta")
+_PLENTY: dict[Style, int] = {"plain": 64, "round": 128, "wild": 320}
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Evidence:
 
 
 class Search:
-    """Each way of looking yields the findings that it makes. The order is fixed; the clock only cuts it short."""
+    """Each way of looking yields what it finds. The order is fixed; the clock only cuts it short."""
 
     def __init__(self, question: Question, seconds: float = math.inf) -> None:
         self.question, self.deadline = question, time.monotonic() + seconds
@@ -64,13 +65,12 @@ class Search:
 
     def dig(self, briefly: bool = False) -> Iterator[Finding]:
         every = list(itertools.islice(sizing.candidates(self.question), 16 if briefly else 60))
-        light = [sizes for sizes in every if self.question.weight(sizes) < 30_000] or every[:1]
-        plenty: dict[Style, int] = {"plain": 64, "round": 128, "wild": 320}
+        light = [sizes for sizes in every if self.question.weight(sizes) < 50_000] or every[:1]
         for sizes in self._wanted(light[:3]):
-            yield from self.scatter(sizes, plenty, 6, THOROUGH)
+            yield from self.scatter(sizes, _PLENTY, 6, THOROUGH)
             yield from self.sweep(sizes, ["plain", "wild", "round"])
-        for sizes in self._wanted(every[3:] if len(light) > 1 else every[1:]):
-            yield from self.scatter(sizes, plenty, 2, THOROUGH)
+        for sizes in self._wanted(light[3:]):
+            yield from self.scatter(sizes, _PLENTY, 2, THOROUGH)
         for sizes in self._wanted(light[:3]):
             yield from self.roots(sizes)
             yield from self.climb(sizes)
@@ -81,6 +81,24 @@ class Search:
             yield from self.sweep(sizes, ["wild", "wild", "round"] * 30)
         for sizes in self._wanted(light[3:14]):
             yield from self.climb(sizes)
+
+    def is_inhabited(self) -> bool:
+        """Whether some point certainly satisfies `given` and has both sides defined."""
+        question = self.question
+        every = sizing.candidates(question)
+        small = sorted(itertools.islice(every, 4), key=question.weight)
+        for turn, sizes in enumerate(itertools.chain(small, small, itertools.islice(every, 60))):
+            screen = self.screen(sizes, self.draw(sizes, {"plain": 16} if turn < len(small) else _PLENTY))
+            if turn >= len(small) and question.given and not (screen.allowed.any() or question.equations):
+                screen = self._climbed(sizes) or screen
+            unseen = question.equations or question.has_limits or turn < 2 * len(small)
+            columns = np.argsort(np.floor(screen.wildness / 3) - 1e3 * screen.defined - 1e3 * screen.allowed)
+            for column in columns[: 3 if unseen or screen.defined.any() else 0]:
+                if (point := self.point(screen, column)) and is_within(question, point):
+                    return True
+            if self.late:
+                break
+        return False
 
     def _wanted(self, choices: Iterable[Sizes]) -> Iterator[Sizes]:
         for sizes in choices:
@@ -107,7 +125,8 @@ class Search:
     def judge(self, point: Point | None, ladder: tuple[int, ...]) -> Iterator[Finding]:
         if point is None or self.late:
             return
-        outcome = certify(self.question, point, ladder)
+        weight = self.question.weight(point.sizes)
+        outcome = certify(self.question, point, ladder[: 3 if weight < 2_000 else 2 if weight < 10_000 else 1])
         self.evidence.tried = True
         if isinstance(outcome, Finding):
             if self.wants_undefined or not outcome.undefined:
@@ -145,9 +164,9 @@ class Search:
             if len(columns) > 3 * tries:
                 spread = np.linspace(tries, len(columns) - 1, 2 * tries * (ladder == THOROUGH), dtype=int)
                 columns = np.concatenate([columns[:tries], columns[spread]])
-            for column in columns:
+            for column in columns[: max(1, 10_000 // self.question.weight(screen.sizes))]:
                 yield from self.judge(self.point(screen, column), ladder)
-        for column in np.flatnonzero(screen.lopsided)[:tries]:
+        for column in np.flatnonzero(screen.lopsided & (screen.wildness < 3))[:tries]:
             if self.wants_undefined:
                 yield from self.judge(self.point(screen, column), ladder[:2])
 
@@ -159,11 +178,15 @@ class Search:
             self._turn += 1
             yield from self.judge(self.point(screen, int(screen.allowed.argmax())), THOROUGH)
 
-    def climb(self, sizes: Sizes, chains: int = 24, brood: int = 8, rounds: int = 40) -> Iterator[Finding]:
+    def climb(self, sizes: Sizes) -> Iterator[Finding]:
+        if screen := self._climbed(sizes):
+            yield from self.suspects(screen, 4, THOROUGH)
+
+    def _climbed(self, sizes: Sizes, chains: int = 24, brood: int = 8, rounds: int = 40) -> Screen | None:
         """Several random walks uphill on the margin, each from one of the best of many points."""
         question, random = self.question, self.sampler.random
         if not question.symbols or question.has_limits or question.weight(sizes) > 5_000:
-            return
+            return None
         start = self.screen(sizes, self.draw(sizes, {"plain": 128, "round": 32, "wild": 96}))
         ranks = np.argsort(-start.score(np.array(1.0)) + np.maximum(0, start.wildness - 6))
         best = _columns(
@@ -185,7 +208,7 @@ class Search:
             if self.late or (screen.defined & (screen.excess > 1e-3) & (screen.wildness < 4)).any():
                 break
         best = _columns(best, np.argsort(-scores))
-        yield from self.suspects(self.screen(sizes, self._with_roundings(sizes, best)), 4, THOROUGH)
+        return self.screen(sizes, self._with_roundings(sizes, best))
 
     def _mutated(self, sizes: Sizes, parents: Floats, brood: int, steps: np.ndarray) -> Floats:
         random, children = self.sampler.random, {}
@@ -220,7 +243,7 @@ class Search:
         }
 
     def roots(self, sizes: Sizes, count: int = 128) -> Iterator[Finding]:
-        """Points at which some difference inside the claim is zero: the ties, and the middles of narrow windows."""
+        """Points where a difference inside the claim is zero: ties, and the middles of narrow windows."""
         question, random = self.question, self.sampler.random
         gaps = _gaps(question)
         free = [symbol for symbol in question.symbols if is_continuous(symbol.domain)]

@@ -1,4 +1,4 @@
-"""Make a counterexample small and round. Smaller sizes come first, then a lower total `cost` of the entries."""
+"""Make a counterexample small and round: first smaller sizes, then a lower `cost` of the entries."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ from logitproof.referees.sampling import Point
 from logitproof.verifying.refuting.questions import Question
 
 Sizes = Mapping[str, int]
-HEAVIEST = 3_000_000  # operations for one point, past which certifying it would take too long
+HEAVIEST = 1_500_000  # operations for one point, past which certifying it would take too long
 
 
 def _square(m: Any, u: Value) -> Value:
