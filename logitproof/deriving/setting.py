@@ -1,0 +1,136 @@
+"""A case under some conditions: its formulas in index form, its names, and the way to the prover."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from weakref import WeakKeyDictionary, proxy
+
+from logitproof.deriving.lifting import Lifter
+from logitproof.deriving.products import Spelled
+from logitproof.deriving.recognising import Recogniser, Shelf, shelved
+from logitproof.deriving.sampled import Sample, agree, loosened
+from logitproof.kernel.lowering import Lowering
+from logitproof.kernel.prover import Proof, Stuck, prove
+from logitproof.kernel.terms import Tensor, Term, Unsupported, axes_of
+from logitproof.language import syntax as s
+from logitproof.language import tree
+from logitproof.language.case import Claim, Definition
+from logitproof.language.checking import Checker
+from logitproof.language.domains import REAL
+from logitproof.language.sizes import Shape
+from logitproof.language.source import InputError
+from logitproof.language.syntax import Expr
+from logitproof.language.traversal import free_uses, scoped
+
+Loose = frozenset[str]
+_SETTINGS: WeakKeyDictionary[Checker, dict[tuple[Expr, ...], "Setting"]] = WeakKeyDictionary()
+
+
+def setting_of(checker: Checker, given: Iterable[Expr] = ()) -> "Setting":
+    settings, given = _SETTINGS.setdefault(checker, {}), tuple(given)
+    if given not in settings:
+        settings[given] = Setting(proxy(checker), given)
+    return settings[given]
+
+
+class Setting:
+    """All that it keeps is a function of the case alone, so no answer depends on what was asked before."""
+
+    def __init__(self, checker: Checker, given: tuple[Expr, ...]) -> None:
+        self.checker, self.scope, self.given = checker, checker.scope, given
+        self.lowering = Lowering()
+        self.node = cache(self._node)
+        self.sample = cache(self._sample)
+        self.spelled = cache(self._spelled)
+        self.proof = cache(self._proof)
+        self._shelf = cache(self._names)
+
+    def _node(self, expr: Expr) -> tree.Node:
+        return self.checker.expression(expr, self.given)
+
+    def tensor(self, expr: Expr) -> Tensor:
+        return self.lowering.tensor(self.node(expr))
+
+    def _proof(self, statement: Expr) -> Proof | Stuck:
+        """The kernel's word on one comparison or property."""
+        try:
+            (goal,) = self.checker.goals(Claim("", statement, self.given))
+        except InputError as error:
+            return Stuck(error.message, "")
+        return prove(goal)
+
+    def lifter(self, indexed: bool = False) -> Lifter:
+        scope = self.scope
+        scalars = (name for name, d in scope.symbols.items() if d.domain == REAL and not d.shape)
+        return Lifter({*scope.symbols, *scope.definitions, *scope.dimensions}, next(scalars, None), indexed)
+
+    def reached(self, expr: Expr) -> Iterator[Definition]:
+        """The definitions that a formula uses, directly or not."""
+        pending, seen = [(expr, frozenset[str]())], set()
+        while pending:
+            for use in free_uses(*pending.pop()):
+                definition = self.scope.definitions.get(use.name)
+                if definition and use.name not in seen and isinstance(definition.body, Expr):
+                    seen.add(use.name)
+                    pending.append((definition.body, frozenset(definition.parameters or ())))
+                    yield definition
+
+    def calls(self, expr: Expr) -> list[s.Call]:
+        """The calls of defined functions, here and in the definitions used, that mean the same anywhere."""
+        bodies = [d.body for d in self.reached(expr) if d.parameters is None and isinstance(d.body, Expr)]
+        parts = (found for body in (expr, *bodies) for found in scoped(body))
+        return [
+            part
+            for part, bound in parts
+            if isinstance(part, s.Call)
+            and part.name in self.scope.definitions
+            and not any(use.name in bound for use in free_uses(part))
+        ]
+
+    def is_plain(self, expr: Expr) -> bool:
+        """Whether a formula is free of calculus."""
+        return not any(isinstance(n, tree.Derivative | tree.Limit) for n in tree.walk(self.node(expr)))
+
+    def constrained(self, expr: Expr) -> Loose:
+        """The symbols in a formula whose entries obey an equation, such as `y**2 == 1`."""
+        symbols = (node for node in tree.walk(self.node(expr)) if isinstance(node, tree.Symbol))
+        return frozenset(symbol.name for symbol in symbols if loosened(symbol.domain))
+
+    def _sample(self, loose: Loose) -> Sample:
+        return Sample(self.scope.dimensions, loose)
+
+    def alike(self, a: Expr, b: Expr, loose: Loose = frozenset()) -> bool:
+        """Whether two formulas agree at the sample."""
+        left, right = (self.sample(loose).of(self.tensor(expr)) for expr in (a, b))
+        return left is not None and right is not None and agree(left + 0 * right, right + 0 * left)
+
+    def atom(self, syntax: Expr, tensor: Tensor, loose: Loose) -> Spelled:
+        square = len(tensor.shape) == 2 and tensor.shape[0] == tensor.shape[1]
+        value = self.sample(loose).of(tensor) if square else None
+        return Spelled(syntax, tensor, value is not None and agree(value, value.swapaxes(0, 1)))
+
+    def _spelled(self, expr: Expr, loose: Loose) -> Spelled | None:
+        """A formula as one thing, unless it is faulty or holds calculus."""
+        try:
+            return self.atom(expr, self.tensor(expr), loose) if self.is_plain(expr) else None
+        except (InputError, Unsupported):
+            return None
+
+    def recogniser(self, loose: Loose, avoid: Expr | None) -> Recogniser:
+        atom = self.spelled(avoid, loose) if avoid else None
+        return Recogniser(self.sample(loose), lambda shape: self._shelf(shape, loose), atom[()] if atom else None)
+
+    @cached_property
+    def _by_shape(self) -> dict[Shape, list[Expr]]:
+        names: dict[Shape, list[Expr]] = {}
+        values = [name for name, d in self.scope.definitions.items() if d.parameters is None]
+        for name in map(s.Name, [*self.scope.symbols, *values]):
+            try:
+                names.setdefault(tuple(sorted(self.node(name).shape)), []).append(name)
+            except InputError:
+                continue  # it fails only the formulas that use it
+        return names
+
+    def _names(self, shape: Shape, loose: Loose) -> Shelf:
+        atoms = filter(None, (self.spelled(name, loose) for name in self._by_shape.get(shape, ())))
+        terms: list[Term] = [t for atom in atoms for t in shelved(atom[axes_of(atom.shape)])[1]]
+        return Shelf(self.sample(loose), terms, paired=True)

@@ -1,0 +1,99 @@
+"""Syntax built so that it prints as people write it: `-2 * X.T @ r`, not `-(2 * (X.T @ r))`."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import reduce
+
+from logitproof.language import syntax as s
+from logitproof.language.printing import show
+from logitproof.language.sizes import Size
+from logitproof.language.syntax import Expr
+
+ALL, NONE = s.Slice(), s.Name("None")
+
+
+def length(expr: Expr) -> int:
+    return len(show(expr))
+
+
+def shortest(options: Iterable[Expr]) -> Expr:
+    return min(options, key=length)
+
+
+def number(value: Fraction | int) -> Expr:
+    value = Fraction(value)
+    if value < 0:
+        return negative(number(-value))
+    if value.denominator == 1:
+        return s.Number(value)
+    return decimal(value) or s.Binary("/", number(value.numerator), number(value.denominator))
+
+
+def decimal(value: Fraction) -> Expr | None:
+    """As a decimal, if it is a short one and no simple fraction."""
+    if value.denominator <= 8 or not 1e-300 < value < 1e300:
+        return None
+    text = repr(float(value))
+    return s.Number(value, text) if Fraction(text) == value else None
+
+
+def size(of: Size) -> Expr:
+    parts = [(n < 0, multiplied([number(abs(n))] * (abs(n) != 1) + [s.Name(name)])) for name, n in of.terms]
+    return added(parts + [(of.constant < 0, number(abs(of.constant)))] * bool(of.constant or not parts))
+
+
+def call(name: str, *args: Expr, **keywords: Expr) -> Expr:
+    return s.Call(name, args, tuple(keywords.items()))
+
+
+def negative(expr: Expr) -> Expr:
+    if isinstance(expr, s.Binary) and expr.op in ("*", "/", "@"):
+        return s.Binary(expr.op, negative(expr.left), expr.right)
+    return expr.operand if isinstance(expr, s.Unary) and expr.op == "-" else s.Unary("-", expr)
+
+
+def added(parts: Iterable[tuple[bool, Expr]]) -> Expr:
+    """Each part comes with whether it is taken away."""
+    (taken, total), *rest = parts
+    total = negative(total) if taken else total
+    for taken, part in rest:
+        total = s.Binary("-" if taken else "+", total, part)
+    return total
+
+
+def multiplied(factors: Iterable[Expr]) -> Expr:
+    return reduce(_times, factors)
+
+
+def _times(left: Expr, right: Expr) -> Expr:
+    if isinstance(right, s.Binary) and right.op in ("*", "/") and not is_matmul(right.left):
+        return s.Binary(right.op, _times(left, right.left), right.right)
+    return s.Binary("*", left, right)
+
+
+def is_matmul(expr: Expr) -> bool:
+    return isinstance(expr, s.Binary) and expr.op == "@"
+
+
+def scaled(scalar: Expr, array: Expr) -> Expr:
+    """A number goes with the first of a row of matrices."""
+    if isinstance(scalar, s.Number) and isinstance(array, s.Binary) and is_matmul(array):
+        return s.Binary("@", scaled(scalar, array.left), array.right)
+    return _times(scalar, array)
+
+
+def matmul(left: Expr, right: Expr, regroup: bool = True) -> Expr:
+    """Say not to `regroup` if `right` may be a vector times a matrix."""
+    if regroup and isinstance(right, s.Binary) and is_matmul(right):
+        return s.Binary("@", matmul(left, right.left), right.right)
+    return s.Binary("@", left, right)
+
+
+def transposed(expr: Expr) -> Expr:
+    return expr.operand if isinstance(expr, s.Transpose) else s.Transpose(expr)
+
+
+def subscript(base: Expr, items: list[Expr]) -> Expr:
+    while items and items[-1] == ALL:
+        items = items[:-1]
+    return s.Subscript(base, tuple(items)) if items else base
