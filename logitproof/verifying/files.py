@@ -13,9 +13,9 @@ from logitproof.language.source import InputError
 from logitproof.readers.casefile import read_case
 from logitproof.results import ClaimResult, CrossCheck, FileResult, TrainingResult
 from logitproof.verifying.discovery import Source, discover, file_error
-from logitproof.verifying.effort import Effort
+from logitproof.verifying.effort import Effort, Stopped
 from logitproof.verifying.pool import Pool
-from logitproof.verifying.workers import Stopped, cores
+from logitproof.verifying.workers import cores
 
 Progress = Callable[[int, int], None]  # of the pieces of work that are done, and of all
 

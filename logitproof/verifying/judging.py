@@ -17,11 +17,10 @@ from logitproof.language.source import InputError
 from logitproof.language.statements import Goal
 from logitproof.language.syntax import Expr
 from logitproof.results import ClaimResult, Counterexample, Line, Step
-from logitproof.verifying.effort import Effort
-from logitproof.verifying.workers import Stopped, guarded
+from logitproof.verifying.effort import Effort, Stopped, guarded
 
 # What a worker should have imported before its clock starts.
-MODULES = ("logitproof.kernel.prover", "logitproof.verifying.refuting", __name__)
+MODULES = ("logitproof.verifying.settling", __name__)
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,6 @@ class _Link:
     conditions: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
     counterexample: Counterexample | None = None
-    disputed: bool = False  # the kernel and the referees disagree
     reason: str = ""
     residual: str = ""
     evidence: str = ""
@@ -94,11 +92,11 @@ def stages(claim: Claim, effort: Effort) -> Generator[Stage, Any, ClaimResult]:
             steps=tuple(step for link in links for step in link.steps),
         )
 
-    link = min(unproved, key=lambda link: (not link.disputed, not link.counterexample, link.number))
+    link = min(unproved, key=lambda link: (not link.counterexample, link.number))
     partial = link.syntax is not None and link.syntax != claim.check
     result = replace(result, failed=link.syntax, link=show(link.syntax) if link.syntax and partial else "")
-    if link.disputed or not link.counterexample:
-        ok = claim.expect == "undecided" and not link.disputed
+    if not link.counterexample:
+        ok = claim.expect == "undecided"
         return replace(result, ok=ok, reason=link.reason, residual=link.residual, evidence=link.evidence)
 
     result = replace(
@@ -130,7 +128,7 @@ def _links(effort: Effort) -> Generator[Stage, Any, list[_Link]]:
 
 
 def _open(link: _Link) -> bool:
-    return not (link.proved or link.counterexample or link.disputed)
+    return not (link.proved or link.counterexample)
 
 
 def _decide(checker: Checker, claim: Claim) -> list[_Link]:
@@ -144,22 +142,18 @@ def _decide(checker: Checker, claim: Claim) -> list[_Link]:
 
 
 def _settle(number: int, goal: Goal) -> _Link:
-    from logitproof.kernel.prover import Proof, prove
-    from logitproof.verifying.refuting import spot_check
+    from logitproof.kernel.prover import Proof
+    from logitproof.verifying.settling import settle
 
     link = _Link(number, goal.syntax)
     try:
-        # This comes first since most false claims fail at once, and no proof counts unless it passes.
-        if counterexample := guarded(spot_check, goal):
-            return replace(link, counterexample=counterexample)
-    except Stopped as stop:
-        return replace(link, reason=f"the refuter {stop}")
-    try:
-        outcome = guarded(prove, goal)
+        outcome = guarded(settle, goal)
     except Stopped as stop:
         return replace(link, reason=f"the prover {stop}")
     if isinstance(outcome, Proof):
         return _Link(number, proved=True, conditions=outcome.conditions, steps=outcome.steps)
+    if isinstance(outcome, Counterexample):
+        return replace(link, counterexample=outcome)
     return replace(link, reason=outcome.reason, residual=outcome.residual)
 
 

@@ -48,7 +48,9 @@ class Pool(Workers):
                 task.add_done_callback(partial(answered, seconds))
 
         def answered(seconds: float, task: Future[tuple[Any, float]]) -> None:
-            if error := task.exception():
+            if task.cancelled():
+                verdict.cancel()
+            elif error := task.exception():
                 advance(partial(plan.throw, error), seconds + getattr(error, "seconds", 0.0))
             else:
                 answer, spent = task.result()
