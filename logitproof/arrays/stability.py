@@ -415,7 +415,9 @@ def _where(test: Sum, yes: Sum, no: Sum) -> Sum:
     if yes and no:
         # What both branches share comes out, where it can cancel or leave a sum.
         (p, c), (q, d) = yes.single, no.single
-        plain = (item for item in p.powers if item in q.powers and item[0].leaf is not None and item[0].positive)
+        plain = (
+            item for item in p.powers if item in q.powers and item[0].leaf is not None and item[0].positive
+        )
         shared = product(plain, NOTHING, c if c == d else abs(c) if c == -d else 1)
         if len(yes) == len(no) == 1 and shared is not UNITY:
             return shared * function("where", test, yes * raised(shared, -1), no * raised(shared, -1))

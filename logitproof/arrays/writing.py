@@ -115,7 +115,9 @@ class Writer:
     def grows(self, exponent: Sum) -> bool:
         """Whether its exponential may overflow."""
         _, rest = self._shares(exponent)
-        return any(p is not UNIT and not _is_negative(p, c) for p, c in _fold_softplus(rest, in_exponent=True))
+        return any(
+            p is not UNIT and not _is_negative(p, c) for p, c in _fold_softplus(rest, in_exponent=True)
+        )
 
     def _fold_product(self, p: Product) -> Sum:
         factors = lone(Product(p.powers, NOTHING))
