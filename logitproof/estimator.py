@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self
 
@@ -27,7 +26,7 @@ from logitproof.language.runs import Run
 from logitproof.language.source import InputError
 from logitproof.readers.casefile import parse_case
 from logitproof.readers.files import read_text
-from logitproof.training.choosing import case_path, choose_runs
+from logitproof.training.choosing import case_path, choose_runs, override
 from logitproof.training.data import coding
 from logitproof.training.data.roles import Roles, find_roles, row_axis, symbols_of
 from logitproof.training.data.settings import set_sizes, set_values
@@ -52,17 +51,15 @@ def _analysed(
     formula: str | None,
     fixed: tuple[str, ...],
 ) -> tuple[Run, Roles, Predictor]:
-    run = replace(choose_runs(case.file, name)[0], data="X")
-    if minimize:
-        run = replace(
-            run, objective=parse(minimize), maximize=False, wrt=(), predict=None, response="", bind={}
-        )
-    run = replace(
-        run,
-        wrt=wrt or tuple(symbol for symbol in run.wrt if symbol not in fixed),
-        predict=parse(formula) if formula else run.predict,
-        values={**run.values, **dict.fromkeys(fixed, parse("1"))},
-    )
+    changes = {
+        "data": "X",
+        "objective": parse(minimize) if minimize else None,
+        "maximize": False if minimize else None,
+        "wrt": wrt,
+        "predict": parse(formula) if formula else None,
+        "values": dict.fromkeys(fixed, parse("1")),  # the roles depend only on which names are set
+    }
+    run = override(choose_runs(case.file, name)[0], changes)
     roles = find_roles(case.checker, run)
     if (predictor := find_predictor(case.checker, roles, run)) is None:
         raise no_predictor(run)
@@ -150,15 +147,15 @@ class _CaseEstimator(BaseEstimator):
             for name, v in (self.settings or {}).items()
         }
         seed = self.random_state
-        run = replace(
-            run,
-            values={**run.values, **{name: parse(text) for name, text in texts.items()}},
-            solver=self.solver or run.solver,
-            steps=run.steps if self.max_iter is None else self.max_iter,
-            learning_rate=self.learning_rate or run.learning_rate,
-            batch_size=self.batch_size or run.batch_size,
-            seed=run.seed if seed is None else int(check_random_state(seed).randint(2**31)),
-        )
+        changes = {
+            "values": {name: parse(text) for name, text in texts.items()},
+            "solver": self.solver,
+            "steps": self.max_iter,
+            "learning_rate": self.learning_rate,
+            "batch_size": self.batch_size,
+            "seed": None if seed is None else int(check_random_state(seed).randint(2**31)),
+        }
+        run = override(run, changes)
         arrays = self._inputs(roles, X, data, symbols_of(roles.node)) | {roles.response.name: response}
         sizes = {name: size for name, size in set_sizes(checker, run).items() if name != roles.rows} | sizes
         for name, array in arrays.items():

@@ -15,7 +15,6 @@ import typer
 from logitproof.language.source import InputError, Span
 
 if TYPE_CHECKING:
-    from logitproof.language.runs import Run
     from logitproof.language.syntax import Expr
 
 
@@ -68,7 +67,7 @@ def train(
     """
     from logitproof.atomic import write_atomically
     from logitproof.language.checking import Checker
-    from logitproof.language.runs import BUILT_IN_DATA
+    from logitproof.language.runs import data_source
     from logitproof.presenting import fitting
     from logitproof.readers.casefile import read_case
     from logitproof.training import choosing, runs
@@ -80,16 +79,8 @@ def train(
     if learning_rate is not None and not 0 < learning_rate < math.inf:
         raise InputError("--learning-rate must be above 0")
     file = read_case(choosing.case_path(case))
-    chosen = choosing.choose_runs(file, run)
-    if data:
-        chosen = [choosing.with_data(chosen[0], data.lower() if data.lower() in BUILT_IN_DATA else data)]
-    if output and len(chosen) > 1:
-        raise InputError(
-            "--output saves one model", hint=f"Choose with --run: {', '.join(r.id for r in chosen)}."
-        )
-    if output:
-        refuse_overwriting(output, file.path, chosen[0].data, test or chosen[0].test)
     changes: dict[str, Any] = {
+        "data": data and data_source(data),
         "target": _split(target),
         "features": _split(features),
         "ignore": _split(ignore),
@@ -109,10 +100,22 @@ def train(
         "batch_size": batch_size,
         "seed": seed,
     }
+    chosen = choosing.choose_runs(file, run)
+    # Several runs are several models only as the case wrote them: other data or columns make one.
+    if data or features or target or bind:
+        chosen = chosen[:1]
+    if len(chosen) == 1:
+        chosen = [replace(chosen[0], agrees_with="")]
+    elif output:
+        hint = f"Choose with --run: {', '.join(each.id for each in chosen)}."
+        raise InputError("--output saves one model", hint=hint)
+    chosen = [choosing.override(each, changes) for each in chosen]
+    if output:
+        refuse_overwriting(output, file.path, chosen[0].data, chosen[0].test)
 
-    checker, earlier, records = Checker(file.scope), {}, []  # type: ignore[var-annotated]
+    checker, records = Checker(file.scope), []
+    earlier: dict[str, runs.Trained] = {}
     for each in chosen:
-        each = _override(each, changes, alone=len(chosen) == 1)
         with _progress(each.steps) as progress:
             trained = runs.train(
                 checker, each, cross_check=True, must_predict=bool(output), progress=progress
@@ -165,22 +168,6 @@ def _formula(flag: str, text: str | None) -> "Expr | None":
     from logitproof.language.parsing import parse
 
     return None if text is None else parse(text, Span(flag, 1, 1, len(text), text))
-
-
-def _override(run: "Run", changes: dict[str, Any], alone: bool) -> "Run":
-    given = {key: value for key, value in changes.items() if value not in (None, (), {})}
-    # A mistake in an option is not in the file, so the file's places would mislead.
-    run = replace(run, span=None, places={}) if given else run
-    if "objective" in given:
-        run = replace(run, wrt=(), predict=None, response="")
-    for key in {"bind", "values"} & given.keys():
-        given[key] = {**getattr(run, key), **given[key]}
-    freed = {*given.get("wrt", ()), *changes["bind"]}
-    given["values"] = {name: v for name, v in given.get("values", run.values).items() if name not in freed}
-    given.setdefault("wrt", tuple(name for name in run.wrt if name not in changes["values"]))
-    if given.keys() & {"classes", "features", "target", "test"}:
-        run = replace(run, accuracy=None, r2=None)
-    return replace(run, **given, agrees_with="" if alone else run.agrees_with)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What a `[[train]]` table asks for. Whatever it leaves empty is inferred when the data is bound."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -8,6 +9,11 @@ from logitproof.language.syntax import Expr
 
 Label = int | float | str
 BUILT_IN_DATA = ("digits", "generated")
+
+
+def data_source(name: str, folder: str = "") -> str:
+    """A built-in name in any letter case, or else a path."""
+    return name.lower() if name.lower() in BUILT_IN_DATA else os.path.join(folder, name)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from logitproof.language import syntax
-from logitproof.language.runs import BUILT_IN_DATA, Label, Run
+from logitproof.language.runs import Label, Run, data_source
 from logitproof.language.source import InputError
 from logitproof.language.spelling import nearest
 from logitproof.readers.tables import Entry
@@ -34,9 +34,7 @@ def _run(entry: Entry, number: int, path: str, earlier: list[str]) -> Run:
     if "agrees_with" in fields and (other := fields["agrees_with"]) not in earlier:
         raise entries["agrees_with"].error(f"no earlier run has the id `{other}`", nearest(other, earlier))
     for key in {"data", "test"} & fields.keys():
-        name = fields[key].replace("\\", "/")
-        built_in = key == "data" and name.lower() in BUILT_IN_DATA
-        fields[key] = name.lower() if built_in else os.path.join(os.path.dirname(path), name)
+        fields[key] = data_source(fields[key].replace("\\", "/"), os.path.dirname(path))
     maximize = "maximize" in fields
     objective = fields.pop("maximize" if maximize else "minimize", None)
     values = fields.pop("set", {})

@@ -1,8 +1,10 @@
 """The case and the run that a command or an estimator means."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from logitproof.language.case import CaseFile
 from logitproof.language.runs import BUILT_IN_DATA, Run
@@ -39,11 +41,28 @@ def choose_runs(case: CaseFile, name: str | None) -> list[Run]:
     return runs or [Run()]
 
 
-def with_data(run: Run, data: str) -> Run:
-    """The same model on other data. What the run expects held only for its own."""
-    if run.data in ("", data):
-        return replace(run, data=data)
-    moved = replace(run, data=data, test="", accuracy=None, r2=None, agrees_with="")
-    if run.data in BUILT_IN_DATA or data in BUILT_IN_DATA:  # two files are taken to have the same columns
-        return replace(moved, bind={}, features=(), target=(), ignore=(), classes=())
-    return moved
+def override(run: Run, changes: Mapping[str, Any]) -> Run:
+    """The run with these fields changed, and without whatever held only for the old ones."""
+    given = {key: value for key, value in changes.items() if value not in (None, (), {})}
+    if given.get("data") == run.data:
+        del given["data"]
+    if not given:
+        return run
+    # A mistake in a change is not in the file, so the file's places would mislead.
+    run = replace(run, span=None, places={})
+    if "data" in given and run.data:
+        run = replace(run, id=Path(given["data"]).stem, test="")
+        if run.data in BUILT_IN_DATA or given["data"] in BUILT_IN_DATA:  # two files share their columns
+            run = replace(run, bind={}, features=(), target=(), ignore=(), classes=())
+    if "objective" in given:
+        run = replace(run, wrt=(), predict=None, response="", bind={})
+    if given.keys() & {"data", "test", "objective", "classes", "features", "target", "bind"}:
+        run = replace(run, accuracy=None, r2=None, agrees_with="")
+    if given.get("solver", run.solver) != run.solver:
+        run = replace(run, steps=None, learning_rate=None, batch_size=None)
+    # A symbol has one role: the one that it was given last.
+    fixed, bound = given.pop("values", {}), given.pop("bind", {})
+    kept = {name: v for name, v in run.values.items() if name not in (*given.get("wrt", ()), *bound)}
+    given.setdefault("wrt", tuple(name for name in run.wrt if name not in fixed))
+    bind = {name: columns for name, columns in run.bind.items() if name not in fixed}
+    return replace(run, **given, values=kept | fixed, bind=bind | bound)

@@ -84,8 +84,7 @@ def _boundary(trained: Trained) -> Iterator[tuple[str, str, Figure]]:
             axes.contour(across, up, lead, [0], colors="#333333", linewidths=0.9)
         marker = _MARKERS[place % len(_MARKERS)]
         x, y = points[truth == place].T
-        axes.scatter(x, y, s=13, color=colour, marker=marker, lw=0, label=str(label)[:30]
-        )
+        axes.scatter(x, y, s=13, color=colour, marker=marker, lw=0, label=str(label)[:30])
     names = (
         [f.column for f in features] if len(features) == 2 else [f"{features[0].column}[{i}]" for i in (0, 1)]
     )

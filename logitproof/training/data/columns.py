@@ -46,7 +46,9 @@ def target_columns(table: Table, roles: Roles, run: Run) -> tuple[str, ...]:
     if roles.classifies and free and not fitting:
         found = _labels(table, free[-1])
         message += f": the last, `{free[-1]}`, has {len(found)} values, {listed(found, 4)}"
-    raise InputError(message, run.span, f"Give `target`: one of {listed((fitting or list(table.columns))[::-1])}.")
+    raise InputError(
+        message, run.span, f"Give `target`: one of {listed((fitting or list(table.columns))[::-1])}."
+    )
 
 
 def _could_be_target(table: Table, name: str, roles: Roles, run: Run) -> bool:

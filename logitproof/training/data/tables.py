@@ -28,7 +28,7 @@ class Table:
     lines: np.ndarray | None = None  # where each row is in a text file
     spare: frozenset[str] = frozenset()  # columns that are features only when asked for by name
     headed: bool = True
-    decimal: str | None = "."
+    decimal: str = "."
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -54,18 +54,15 @@ class Table:
         values = column = self.columns[name]
         if column.dtype.kind not in "biuf":
             distinct, inverse = _distinct(column)
-            mark = self.decimal or cells.decimal_mark(distinct)
-            if mark is None and (grouped := [c for c in distinct if "," in c and cells.is_number(c)]):
-                row = int(np.argwhere(column == grouped[0])[0][0])
-                problem = f"`{grouped[0]}` may have a decimal comma or a thousands separator"
-                raise self.error(name, row, problem, "Write it with a decimal point or with no separator.")
-            values = np.array([cells.number(cell, mark or ".") for cell in distinct], dtype=float)[inverse]
+            values = np.array([cells.number(cell, self.decimal) for cell in distinct])[inverse]
         if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
             where = tuple(np.argwhere(~finite)[0])
             cell = str(column[where]).strip()
             if cells.is_missing(cell):
                 raise self._missing(name, int(where[0]))
-            raise self.error(name, int(where[0]), f"`{cell[:60]}` is not a finite number")
+            hint = f"Write it like -1234{self.decimal}5, with no unit and no thousands separator."
+            problem = f"`{cell[:60]}` is not a finite number"
+            raise self.error(name, int(where[0]), problem, hint if cells.is_figure(cell) else None)
         return values
 
     def is_text(self, name: str) -> bool:
@@ -74,13 +71,15 @@ class Table:
         if column.dtype.kind in "biuf":
             return False
         filled = [cell for cell in column.ravel()[:1000].tolist() if not cells.is_missing(cell)]
-        return 2 * sum(map(cells.is_number, filled)) < len(filled)
+        return 2 * sum(map(cells.is_figure, filled)) < len(filled)
 
     def labels(self, name: str) -> tuple[list[Label], np.ndarray]:
         """The column's distinct values in order, and each row's place among them."""
         if self.is_text(name):
             distinct, inverse = _distinct(self.columns[name].ravel())
-            if blank := [place for place, cell in enumerate(distinct) if cells.is_missing_word(cell)]:
+            if blank := [
+                place for place, cell in enumerate(distinct) if cells.is_missing(cell, among_words=True)
+            ]:
                 raise self._missing(name, int(np.argmax(inverse == blank[0])))
         else:
             numbers, inverse = np.unique(self.numbers(name).ravel(), return_inverse=True)
@@ -94,10 +93,12 @@ class Table:
         codes = np.array([places[cells.label_key(value)] for value in values], dtype=int)
         return [spelling[key] for key in places], codes[inverse]
 
+    def place(self, row: int) -> Span | None:
+        return None if self.lines is None else Span(self.name, int(self.lines[row]), 1)
+
     def error(self, name: str, row: int, problem: str, hint: str | None = None) -> InputError:
-        if self.lines is None:
-            return InputError(f"{self.name}: `{name}`, row {row + 1}: {problem}", hint=hint)
-        return InputError(f"column `{name}`: {problem}", Span(self.name, int(self.lines[row]), 1), hint)
+        where = f"{self.name}: `{name}`, row {row + 1}" if self.lines is None else f"column `{name}`"
+        return InputError(f"{where}: {problem}", self.place(row), hint)
 
     def _missing(self, name: str, row: int) -> InputError:
         return self.error(name, row, "a value is missing", "Fill it in, or leave out the row or the column.")
