@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from logitproof.language.case import Claim, Scope
+from logitproof.language.case import Claim, Declaration, Scope
 from logitproof.language.source import InputError
 from logitproof.language.syntax import Expr
 
@@ -29,6 +29,7 @@ class Line:
     expression: Expr
     relation: str = ""  # == != < <= > >=
     reason: str = ""  # words, with formulas of the case language between backticks
+    declares: Declaration | None = None  # a symbol of the proof's own, which this line and the later ones use
 
 
 @dataclass(frozen=True)

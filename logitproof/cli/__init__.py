@@ -1,5 +1,6 @@
 """The command line: one module a command, each importing what is heavy only when it runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -53,6 +54,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Most of a short run is imports, whose objects all stay: collecting among them is wasted.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="logitproof")
     except Exception as error:
@@ -60,6 +63,8 @@ def main() -> None:
             raise
         print(_message(error), file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # nor need they be searched on the way out
 
 
 def _message(error: Exception) -> str:
