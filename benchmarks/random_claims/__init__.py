@@ -1,0 +1,1 @@
+"""Seeded random claims, for the soundness test and the measure of repairs."""
