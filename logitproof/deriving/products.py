@@ -61,6 +61,14 @@ def is_atom(t: Term) -> bool:
     return isinstance(t, Entry) and isinstance(t.tensor, Spelled)
 
 
+def name_of(t: Term) -> str | None:
+    """The symbol, the definition or the function that an atom is written by."""
+    match t:
+        case Entry(Spelled(Name(name) | Call(name))):
+            return name
+    return None
+
+
 def is_delta(t: Term) -> bool:
     return is_op(t, "equal") and any(_range(arg) is not None for arg in t.args)
 

@@ -65,7 +65,7 @@ def _forms(setting: Setting, expr: Expr, style: Style) -> list[Expr]:
     loss = expr.args[0] if isinstance(expr, s.Call) and expr.name in DERIVATIVES else None
     if isinstance(loss, s.Name) and loss.name in setting.scope.definitions and _mentions(forms[0], loss):
         if not setting.node(loss).shape:
-            plain = list(Simplifier(setting, expr, replace(style, avoid=loss)).forms())
+            plain = list(Simplifier(setting, expr, replace(style, avoid=style.avoid | {loss.name})).forms())
             return plain + forms * (weight(plain[0]) > 1.4 * weight(forms[0]))
     return forms
 

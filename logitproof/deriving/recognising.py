@@ -1,12 +1,12 @@
 """Guess, from its values, that a term is a multiple of something short, such as a definition."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from logitproof.deriving.products import HALF, cost, free, minus, over, plus, put, raised, scale, times
+from logitproof.deriving.products import HALF, cost, free, minus, name_of, over, plus, put, raised, scale, times
 from logitproof.deriving.sampled import Sample, agree
 from logitproof.kernel.terms import ONE, PI, ZERO, Dim, Index, Term, axes_of, subterms, term
 from logitproof.language.sizes import Shape
@@ -82,10 +82,10 @@ def shelved(t: Term) -> tuple[Shape, list[Term]]:
 class Recogniser:
     """`names` gives the shelf of a case's symbols and definitions for a shape. More is learnt on the way.
 
-    No guess holds the term `avoid`.
+    No guess holds a name in `avoid`.
     """
 
-    def __init__(self, sample: Sample, names: Callable[[Shape], Shelf], avoid: Term | None) -> None:
+    def __init__(self, sample: Sample, names: Callable[[Shape], Shelf], avoid: Collection[str]) -> None:
         self.sample, self._names, self._avoid = sample, names, avoid
         self._learnt: dict[Shape, dict[Term, None]] = {}
         self._shelves: dict[Shape, Shelf] = {}
@@ -117,7 +117,7 @@ class Recogniser:
         for shelf in filter(None, (self._names(shape), self._shelves.get(shape))):
             for found, multiple in shelf.like(mark, plain):
                 factor = self._constant(multiple)
-                if self._avoid and self._avoid in subterms(found):
+                if any(name_of(part) in self._avoid for part in subterms(found)):
                     continue
                 if factor is ONE or (factor is not None and not plain):
                     options.append(times(factor, found))

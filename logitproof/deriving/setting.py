@@ -1,7 +1,9 @@
 """A case under some conditions: its formulas in index form, its names, and the way to the prover."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
 from functools import cache, cached_property
+from itertools import count
 from weakref import WeakKeyDictionary, proxy
 
 from logitproof.deriving.lifting import Lifter
@@ -10,18 +12,19 @@ from logitproof.deriving.recognising import Recogniser, Shelf, shelved
 from logitproof.deriving.sampled import Sample, agree, loosened
 from logitproof.kernel.lowering import Lowering
 from logitproof.kernel.prover import Proof, Stuck, prove
-from logitproof.kernel.terms import Tensor, Term, Unsupported, axes_of
+from logitproof.kernel.terms import Alias, Index, Input, Tensor, Term, Unsupported, axes_of, replace
 from logitproof.language import syntax as s
 from logitproof.language import tree
 from logitproof.language.case import Claim, Definition
 from logitproof.language.checking import Checker
-from logitproof.language.domains import REAL
+from logitproof.language.domains import REAL, Interval
 from logitproof.language.sizes import Shape
 from logitproof.language.source import InputError
 from logitproof.language.syntax import Expr
 from logitproof.language.traversal import free_uses, scoped
 
 Loose = frozenset[str]
+_UNIT = Interval(Fraction(0), Fraction(1))  # where nearly every function is defined
 _SETTINGS: WeakKeyDictionary[Checker, dict[tuple[Expr, ...], "Setting"]] = WeakKeyDictionary()
 
 
@@ -47,6 +50,9 @@ class Setting:
     def _node(self, expr: Expr) -> tree.Node:
         return self.checker.expression(expr, self.given)
 
+    def rank(self, expr: Expr) -> int:
+        return len(self.node(expr).shape)
+
     def tensor(self, expr: Expr) -> Tensor:
         return self.lowering.tensor(self.node(expr))
 
@@ -58,10 +64,28 @@ class Setting:
             return Stuck(error.message, "")
         return prove(goal)
 
-    def lifter(self, indexed: bool = False) -> Lifter:
-        scope = self.scope
-        scalars = (name for name, d in scope.symbols.items() if d.domain == REAL and not d.shape)
-        return Lifter({*scope.symbols, *scope.definitions, *scope.dimensions}, next(scalars, None), indexed)
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset({*self.scope.symbols, *self.scope.definitions, *self.scope.dimensions})
+
+    def unused(self, letters: str, *beside: Expr) -> str:
+        """A name that means nothing yet, in the case or in these formulas."""
+        parts = (part for expr in beside for part, _ in scoped(expr))
+        taken = self.names | {part.name for part in parts if isinstance(part, s.For | s.Name)}
+        names = (letter + str(number or "") for number in count() for letter in letters)
+        return next(name for name in names if name not in taken)
+
+    def lifter(self, indexed: bool = False, loops: Mapping[Index, str] | None = None) -> Lifter:
+        scalars = (name for name, d in self.scope.symbols.items() if d.domain == REAL and not d.shape)
+        return Lifter(self.names, next(scalars, None), indexed, loops)
+
+    def mentioned(self, expr: Expr) -> frozenset[str]:
+        """The names in a formula and in the definitions under it."""
+        uses = list(free_uses(expr))
+        for definition in self.reached(expr):
+            assert isinstance(definition.body, Expr)
+            uses += free_uses(definition.body, frozenset(definition.parameters or ()))
+        return frozenset(use.name for use in uses)
 
     def reached(self, expr: Expr) -> Iterator[Definition]:
         """The definitions that a formula uses, directly or not."""
@@ -98,9 +122,11 @@ class Setting:
     def _sample(self, loose: Loose) -> Sample:
         return Sample(self.scope.dimensions, loose)
 
-    def alike(self, a: Expr, b: Expr, loose: Loose = frozenset()) -> bool:
-        """Whether two formulas agree at the sample."""
-        left, right = (self.sample(loose).of(self.tensor(expr)) for expr in (a, b))
+    def alike(self, a: Expr, b: Expr, loose: Loose = frozenset(), opaque: Iterable[str] = ()) -> bool:
+        """Whether two formulas agree at the sample, even if the `opaque` definitions are forgotten."""
+        hidden = (self.tensor(s.Name(name)) for name in opaque)
+        symbols: dict[Tensor, Tensor] = {t: Input(t.name, _UNIT, t.shape) for t in hidden if isinstance(t, Alias)}
+        left, right = (self.sample(loose).of(replace(self.tensor(expr), symbols)) for expr in (a, b))
         return left is not None and right is not None and agree(left + 0 * right, right + 0 * left)
 
     def atom(self, syntax: Expr, tensor: Tensor, loose: Loose) -> Spelled:
@@ -115,9 +141,8 @@ class Setting:
         except (InputError, Unsupported):
             return None
 
-    def recogniser(self, loose: Loose, avoid: Expr | None) -> Recogniser:
-        atom = self.spelled(avoid, loose) if avoid else None
-        return Recogniser(self.sample(loose), lambda shape: self._shelf(shape, loose), atom[()] if atom else None)
+    def recogniser(self, loose: Loose, avoid: frozenset[str]) -> Recogniser:
+        return Recogniser(self.sample(loose), lambda shape: self._shelf(shape, loose), avoid)
 
     @cached_property
     def _by_shape(self) -> dict[Shape, list[Expr]]:

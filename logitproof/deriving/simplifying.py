@@ -1,6 +1,6 @@
 """Propose short forms of a formula, in the names of its case. Nothing here is proved."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -51,14 +51,14 @@ class Style:
     wary: bool = False  # but nothing that holds a test, whose rare branch the sample may miss
     literal: bool = False  # stop at what the chain rule gives
     solve: bool = False  # from `xhat = c / sigma`, write `c` as `xhat * sigma`
-    avoid: Expr | None = None  # a scalar definition to do without
+    avoid: frozenset[str] = frozenset()  # names that are not to be brought in
 
 
 class Simplifier:
-    """The formulas in `kept` are not looked into."""
+    """Writes the index form of `expr`, or another `root` that is made of the same definitions."""
 
-    def __init__(self, setting: Setting, expr: Expr, style: Style, kept: Iterable[Expr] = ()) -> None:
-        self.setting, self.style, self.root = setting, style, setting.tensor(expr)
+    def __init__(self, setting: Setting, expr: Expr, style: Style, root: Tensor | None = None) -> None:
+        self.setting, self.style, self.root = setting, style, root or setting.tensor(expr)
         self.lifter = setting.lifter()
         self.recogniser = setting.recogniser(style.loose, style.avoid) if style.guess else None
         self.tidier = Tidier(self.recogniser, style.literal, style.wary)
@@ -69,8 +69,6 @@ class Simplifier:
         for known in (*names, *calls):
             if atom := setting.spelled(known, style.loose):
                 self._terms[atom.value] = atom[axes_of(atom.shape)]
-        for other in kept:
-            self._terms[setting.tensor(other)] = self._atom(other, setting.tensor(other))
         for made in calls:
             self._try(made)
             self._try_functions(made.args[0] if len(made.args) == 1 else None)
@@ -85,6 +83,12 @@ class Simplifier:
         picked = any(is_delta(t) and isinstance(t.args[1], Const) for t in subterms(body))
         if picked and axes and all((axis.size.fixed or _LISTED + 1) <= _LISTED for axis in axes):
             yield self._listed(body, axes)
+
+    def entry(self, loops: Sequence[str]) -> Expr:
+        """With these names for the indices of its first axes."""
+        axes = axes_of(self.root.shape)
+        lifter = self.setting.lifter(loops=dict(zip(axes, loops, strict=False)))
+        return lifter.whole(self._term(self.root), axes[len(loops) :])
 
     def indexed(self) -> Expr:
         return self.setting.lifter(indexed=True).whole(self._term(self.root), axes_of(self.root.shape))

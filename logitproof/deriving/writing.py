@@ -1,19 +1,27 @@
 """Syntax built so that it prints as people write it: `-2 * X.T @ r`, not `-(2 * (X.T @ r))`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import reduce
 
 from logitproof.language import syntax as s
+from logitproof.language.editing import rebuilt
 from logitproof.language.printing import show
 from logitproof.language.sizes import Size
 from logitproof.language.syntax import Expr
+from logitproof.language.traversal import scoped
 
 ALL, NONE = s.Slice(), s.Name("None")
 
 
 def length(expr: Expr) -> int:
     return len(show(expr))
+
+
+def leaves(expr: Expr) -> tuple[str, ...]:
+    """Its names and numbers. Two equal formulas with the same ones differ by no more than their order."""
+    found = (part for part, _ in scoped(expr) if isinstance(part, s.Name | s.Call | s.Number))
+    return tuple(sorted(part.name if isinstance(part, s.Name | s.Call) else show(part) for part in found))
 
 
 def shortest(options: Iterable[Expr]) -> Expr:
@@ -57,7 +65,7 @@ def added(parts: Iterable[tuple[bool, Expr]]) -> Expr:
     (taken, total), *rest = parts
     total = negative(total) if taken else total
     for taken, part in rest:
-        total = s.Binary("-" if taken else "+", total, part)
+        total = joined("-" if taken else "+", total, part)
     return total
 
 
@@ -91,6 +99,40 @@ def matmul(left: Expr, right: Expr, regroup: bool = True) -> Expr:
 
 def transposed(expr: Expr) -> Expr:
     return expr.operand if isinstance(expr, s.Transpose) else s.Transpose(expr)
+
+
+def is_negative(expr: Expr) -> bool:
+    while isinstance(expr, s.Binary) and expr.op in ("*", "/", "@"):
+        expr = expr.left
+    return isinstance(expr, s.Unary) and expr.op == "-"
+
+
+def joined(op: str, left: Expr, right: Expr) -> Expr:
+    """`left op right`, but never `a + -b`, `a + (b + c)` or `a * 1`."""
+    if op == "+" and isinstance(right, s.Binary) and right.op in ("+", "-"):
+        return joined(right.op, joined(op, left, right.left), right.right)
+    if op in ("+", "-") and is_negative(right):
+        return s.Binary("-" if op == "+" else "+", left, negative(right))
+    if op == "*" and number(1) in (left, right):
+        return left if right == number(1) else right
+    if op == "*" and is_negative(right):
+        return joined(op, negative(left), negative(right))
+    return s.Binary(op, left, right)
+
+
+def rewritten(expr: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
+    """With each outermost part that `change` has a formula for exchanged for that."""
+    return change(expr) or with_parts(expr, lambda part: rewritten(part, change))
+
+
+def with_parts(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    """With its direct parts changed, and the signs put right where they were."""
+    new = rebuilt(expr, change)
+    if new == expr:
+        return expr
+    if isinstance(new, s.Unary) and new.op == "-":
+        return negative(new.operand)
+    return joined(new.op, new.left, new.right) if isinstance(new, s.Binary) else new
 
 
 def subscript(base: Expr, items: list[Expr]) -> Expr:

@@ -1,0 +1,161 @@
+"""A chain of equalities between two formulas: proposed from both ends, then checked link by link."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from logitproof.deriving import writing as w
+from logitproof.deriving.proposing import proposals, weight
+from logitproof.deriving.reasons import definitions, joined, listed, rules_of, why_equal
+from logitproof.deriving.rules import derivatives_in, differentiated
+from logitproof.deriving.setting import Setting
+from logitproof.deriving.simplifying import Simplifier, Style
+from logitproof.deriving.unfolding import is_defined, unfolded
+from logitproof.kernel.prover import Proof
+from logitproof.language import syntax as s
+from logitproof.language.syntax import Expr
+from logitproof.language.traversal import free_uses, scoped
+from logitproof.results import Line
+
+LONGEST = 170  # characters of a line that is not the user's own
+_UNFOLDINGS = 4
+
+
+def style_for(setting: Setting, *exprs: Expr) -> Style:
+    """Uses no constraint, and no name that these formulas do without."""
+    loose = frozenset().union(*map(setting.constrained, exprs))
+    return Style(loose, avoid=setting.names.difference(*map(setting.mentioned, exprs)))
+
+
+def between(setting: Setting, left: Expr, right: Expr) -> list[Line]:
+    """From one side to the other. A line with no reason is given one when it is checked."""
+    style = style_for(setting, left, right)
+    ahead, behind = ([Line(side), *differentiated(setting, side, style)] for side in (left, right))
+    for lines, other in ((ahead, behind), (behind, ahead)):
+        if len(lines) > 1:
+            lines += _shorter(setting, lines[-1].expression, other[-1].expression, style)
+    if not _meet(ahead, behind) and setting.is_plain(ahead[-1].expression):
+        if len(ahead) + len(behind) <= 4:
+            _unfold(setting, ahead, behind)
+        if not _meet(ahead, behind) and len(ahead) + len(behind) <= 6:
+            ahead += _middle(setting, ahead[-1].expression, behind[-1].expression, style)
+    reasons = ["", *(line.reason for line in behind[:0:-1])]
+    back = [Line(line.expression, "==", reason) for line, reason in zip(behind[::-1], reasons, strict=True)]
+    if _meet(ahead, behind) and len(ahead) + len(behind) > 2:
+        # The user's own spelling is the one to keep.
+        met = back.pop(0)
+        if len(ahead) > 1:
+            ahead[-1] = replace(ahead[-1], expression=met.expression)
+    return ahead + back
+
+
+def shortened(setting: Setting, expr: Expr, style: Style) -> list[Line]:
+    """From a formula to its shortest form."""
+    lines = [Line(expr), *differentiated(setting, expr, style)]
+    return lines + list(_shorter(setting, lines[-1].expression, None, style))
+
+
+def _meet(ahead: Sequence[Line], behind: Sequence[Line]) -> bool:
+    return w.leaves(ahead[-1].expression) == w.leaves(behind[-1].expression)
+
+
+def _is_looped(expr: Expr) -> bool:
+    return any(isinstance(part, s.For) for part, _ in scoped(expr))
+
+
+def _shorter(setting: Setting, expr: Expr, goal: Expr | None, style: Style) -> Iterator[Line]:
+    """In matrix form, then simplified, then with the help of the domains, for as long as that nears the goal."""
+    if derivatives_in(setting, expr) or (goal and w.leaves(goal) == w.leaves(expr)):
+        return
+    if goal and _is_looped(goal) and _is_looped(expr):
+        return
+    styles = [replace(style, literal=True)] * _is_looped(expr) + [style]
+    if style.loose and not (goal and setting.alike(expr, goal, style.loose)):
+        styles.append(replace(style, loose=frozenset()))
+    for each in styles:
+        form = proposals(setting, expr, each)[0]
+        arrived = goal and w.leaves(form) == w.leaves(goal)
+        nearer = weight(form) < 0.85 * weight(expr) and (not goal or weight(form) > 0.6 * weight(goal))
+        if arrived or (w.leaves(form) != w.leaves(expr) and nearer):
+            yield Line(expr := form, "==")
+        if arrived:
+            return
+
+
+def _unfold(setting: Setting, ahead: list[Line], behind: list[Line]) -> None:
+    """Write out the definitions that only one end uses, outermost first. Each end gains at most two lines."""
+    ends = [ahead[-1].expression, behind[-1].expression]
+    added: list[list[tuple[Expr, list[str]]]] = [[], []]
+    for _ in range(_UNFOLDINGS):
+        uses = [{use: None for use in free_uses(end) if is_defined(setting, use)} for end in ends]
+        lone = [[use for use in uses[side] if use not in uses[1 - side]] for side in (0, 1)]
+        for side in (0, 1):
+            # One that the other end will come to use is worth waiting for, and the built-in ones go last.
+            coming = {
+                name
+                for use in lone[1 - side]
+                if use.name in setting.names
+                for name in setting.mentioned(s.Name(use.name)) - {use.name}
+            }
+            own = any(use.name in setting.names for use in lone[0] + lone[1])
+            chosen = [u for u in lone[side] if u.name not in coming and own == (u.name in setting.names)]
+            new = unfolded(setting, ends[side], set(chosen))
+            if new != ends[side] and w.length(new) <= 0.7 * LONGEST:
+                names = [use.name for use in chosen]
+                if len(added[side]) == 2:
+                    names = added[side].pop()[1] + names
+                ends[side] = new
+                added[side].append((new, names))
+        if w.leaves(ends[0]) == w.leaves(ends[1]):
+            break
+    for lines, more in zip((ahead, behind), added, strict=True):
+        lines += [Line(expr, "==", definitions(names)) for expr, names in more]
+
+
+def _middle(setting: Setting, a: Expr, b: Expr, style: Style) -> Iterator[Line]:
+    """A form that both come down to, if it is neither of them."""
+    plain = replace(style, guess=False)
+    form = min((next(Simplifier(setting, end, plain).forms()) for end in (a, b)), key=weight)
+    if weight(form) < 0.9 * min(weight(a), weight(b)) and w.leaves(form) not in (w.leaves(a), w.leaves(b)):
+        yield Line(form, "==")
+
+
+def checked(setting: Setting, lines: Sequence[Line], whole: Expr) -> list[Line] | None:
+    """Those lines that the kernel proves from the one before, or None if the last cannot be reached.
+
+    `whole` is the statement that they prove. A line may have conditions only if that has some.
+    """
+    first, *middle, last = lines
+    kept, skipped = [first], list[Line]()
+    for line in middle:
+        proved = w.length(line.expression) <= LONGEST and _link(setting, kept[-1], [*skipped, line], whole)
+        kept, skipped = ([*kept, proved], []) if proved else (kept, [*skipped, line])
+    while not (end := _link(setting, kept[-1], [*skipped, last], whole)):
+        if len(kept) == 1:
+            return None
+        skipped.insert(0, kept.pop())
+    return [*kept, end]
+
+
+def _link(setting: Setting, previous: Line, lines: Sequence[Line], whole: Expr) -> Line | None:
+    """The last of these lines, as one step that stands for them all."""
+    relation = next((line.relation for line in lines if line.relation != "=="), "==")
+    a, b = previous.expression, lines[-1].expression
+    proof = setting.proof(s.Chain((a, b), (relation,)))
+    if not isinstance(proof, Proof):
+        return None
+    extra: list[str] = []
+    if proof.conditions or proof.needs_witness:
+        known = setting.proof(whole)
+        if not isinstance(known, Proof) or proof.needs_witness > known.needs_witness:
+            return None
+        extra = [condition for condition in proof.conditions if condition not in known.conditions]
+        if extra and not known.conditions:
+            return None
+    reasons = [line.reason for line in lines]
+    if relation != "==":
+        reasons = [line.reason or rules_of(proof) for line in lines if line.relation != "=="]
+    elif len(lines) == 1 or setting.is_plain(a):
+        reasons = reasons if all(reasons) else [why_equal(setting, a, b, proof)]
+    else:
+        reasons = [reason or "simplify" for reason in reasons]
+    return Line(b, relation, joined(reasons) + (f", where {listed(extra)}" if extra else ""))

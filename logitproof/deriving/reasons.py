@@ -1,0 +1,183 @@
+"""The words beside a line. They are read off what changed, and off the rules that the kernel used."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from logitproof.deriving import writing as w
+from logitproof.deriving.derivation import Derived, derive
+from logitproof.deriving.proposing import equation
+from logitproof.deriving.setting import Setting
+from logitproof.deriving.unfolding import built_in, is_defined
+from logitproof.kernel.prover import Proof
+from logitproof.language import domains
+from logitproof.language import syntax as s
+from logitproof.language.case import Declaration, Scope
+from logitproof.language.checking import Checker
+from logitproof.language.functions import FUNCTIONS
+from logitproof.language.printing import show
+from logitproof.language.syntax import Expr
+from logitproof.language.traversal import free_uses, scoped
+
+_FAMILIAR = ("exp", "log", "sqrt", "sin", "cos")  # nobody needs reminding of their slopes
+_MOST = 3  # reasons beside one line
+# The kernel's steps that any proof takes, which say nothing of this one.
+_ROUTINE = ("unfold the definitions", "write entry by entry", "differentiate")
+_ALGEBRA = {
+    "split into cases": "by cases",
+    "multiply by the matrix that is inverted": "a matrix times its inverse",
+    "take exponentials": "take exponentials",
+}
+
+
+def listed(formulas: Iterable[str]) -> str:
+    *first, last = (f"`{text}`" for text in formulas)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def definitions(names: Iterable[str]) -> str:
+    names = list(dict.fromkeys(names))
+    return f"definition{'s' * (len(names) > 1)} of {listed(names)}" if len(names) <= 4 else "definitions"
+
+
+def joined(reasons: Iterable[str]) -> str:
+    """As one reason, in which nothing is said twice."""
+    every = dict.fromkeys(part for reason in reasons for part in reason.split("; ") if part)
+    kept = [part for part in every if not any(other.startswith(f"{part} through") for other in every)]
+    return "; ".join([part for part in kept if part != "differentiate"][:_MOST] or kept)
+
+
+def slopes(setting: Setting, calls: Iterable[s.Call]) -> list[str]:
+    """The derivative of each of these built-in functions."""
+    found = []
+    for name in filter(None, dict.fromkeys(built_in(setting, use) for use in calls)):
+        if name in ("softmax", "log_softmax", "logsumexp", "det", "inv", "norm"):
+            found.append(f"derivative of {name.replace('_', ' ')}")
+        elif name in FUNCTIONS and FUNCTIONS[name].arity == 1 and name not in _FAMILIAR:
+            found.append(_slope(name, setting.unused("utsxv")))
+    return found
+
+
+@cache
+def _slope(function: str, letter: str) -> str:
+    x = s.Name(letter)
+    checker = Checker(Scope({letter: Declaration(letter, domains.REAL)}))
+    slope = w.call("diff", w.call(function, x), x)
+    found = derive(checker, slope)
+    return f"`{show(equation(slope, found.expression))}`" if isinstance(found, Derived) else ""
+
+
+def rules_of(proof: Proof) -> str:
+    """What the kernel did that is particular to this proof."""
+    steps = [step for step in proof.steps if step.rule not in _ROUTINE]
+    return joined(f"{s.rule}: `{s.detail}`" if 0 < len(s.detail) <= 60 else s.rule for s in steps)
+
+
+def why_equal(setting: Setting, a: Expr, b: Expr, proof: Proof) -> str:
+    """Why one formula without calculus in it equals another."""
+    if not (setting.is_plain(a) and setting.is_plain(b)):
+        return rules_of(proof) or "differentiate"
+    facts = list(_facts(setting, a, b))
+    if names := _used_definitions(setting, a, b):
+        return joined([definitions(names), *facts])
+    return joined([*facts, *_laws(setting, a, b, proof)]) or _algebra(a, b, proof)
+
+
+def _facts(setting: Setting, a: Expr, b: Expr) -> Iterator[str]:
+    """The assumptions and the domains without which the two would differ."""
+    if setting.given and not setting.alike(a, b):
+        yield f"as {listed(map(show, setting.given))}"
+        return
+    tied = setting.constrained(a) | setting.constrained(b)
+    if tied and setting.alike(a, b) and not setting.alike(a, b, tied):
+        for name in sorted(tied):
+            if len(tied) == 1 or not setting.alike(a, b, frozenset([name])):
+                yield _constraint(setting.scope.symbols[name])
+
+
+def _constraint(symbol: Declaration) -> str:
+    name, domain = symbol.name, symbol.domain
+    if isinstance(domain, domains.Finite):
+        values = " or ".join(f"`{value}`" for value in domain.values)
+        return f"each entry of `{name}` is {values}" if symbol.shape else f"`{name}` is {values}"
+    if domain in (domains.SYMMETRIC, domains.POSDEF):
+        return f"`{name}` is symmetric"
+    what = f"each row of `{name}`" if len(symbol.shape) > 1 else f"`{name}`"
+    return f"{what} is one-hot" if domain == domains.ONEHOT else f"{what} sums to 1"
+
+
+def _defined(setting: Setting, expr: Expr) -> dict[str, Expr]:
+    return {use.name: use for use in free_uses(expr) if is_defined(setting, use)}
+
+
+def _used_definitions(setting: Setting, a: Expr, b: Expr) -> list[str]:
+    """Those that come or go, but not inside another that does; or else those that cannot be forgotten."""
+    left, right = _defined(setting, a), _defined(setting, b)
+    moved = {name: use for name, use in (left | right).items() if (name in left) != (name in right)}
+    values = [name for name, use in (left | right).items() if isinstance(use, s.Name)]
+    if values and (setting.alike(a, b, opaque=values) or not setting.alike(a, b)):
+        values = []
+    needed = [name for name in values if not setting.alike(a, b, opaque=[name])]
+    names = [name for name in moved if name in needed or isinstance(moved[name], s.Call)] or needed
+    inside = {
+        inner
+        for name in names
+        if name in setting.scope.definitions
+        for inner in setting.mentioned(s.Name(name)) - {name}
+    }
+    return [name for name in names if name not in inside]
+
+
+def _arguments(expr: Expr, *functions: str) -> set[Expr]:
+    return {part for part, _ in scoped(expr) if isinstance(part, s.Call) and part.name in functions}
+
+
+def _count(expr: Expr, kind: type) -> int:
+    return sum(isinstance(part, kind) for part, _ in scoped(expr))
+
+
+def _laws(setting: Setting, a: Expr, b: Expr, proof: Proof) -> Iterator[str]:
+    def changed(*functions: str) -> bool:
+        return {w.leaves(use) for use in _arguments(a, *functions)} != {
+            w.leaves(use) for use in _arguments(b, *functions)
+        }
+
+    rules = [step.rule for step in proof.steps]
+    yield from (words for rule, words in _ALGEBRA.items() if rule in rules)
+    loops = _count(a, s.For), _count(b, s.For)
+    if bool(loops[0]) != bool(loops[1]):
+        if changed("prod") and changed("log"):
+            yield "the logarithm of a product is a sum"
+        elif _arguments(a, "delta") and not _arguments(b, "delta"):
+            yield "the sum collapses"
+        else:
+            yield "matrix form" if loops[0] else "entry by entry"
+    elif _count(a, s.Subscript) != _count(b, s.Subscript) and changed("eye", "delta", "diag", "outer"):
+        yield "entry by entry"
+    elif changed("log"):
+        yield "laws of logarithms"
+    elif changed("exp"):
+        yield "laws of exponentials"
+    elif changed("sigmoid"):
+        letter = setting.unused("utsxv")
+        negated = {w.leaves(u) for u in _arguments(a, "sigmoid")} and _arguments(b, "sigmoid")
+        yield f"`sigmoid(-{letter}) == 1 - sigmoid({letter})`" if negated else ""
+
+
+def _algebra(a: Expr, b: Expr, proof: Proof) -> str:
+    def quotients(expr: Expr) -> int:
+        bottoms = (part.right for part, _ in scoped(expr) if isinstance(part, s.Binary) and part.op == "/")
+        return sum(not isinstance(bottom, s.Number) for bottom in bottoms)
+
+    if 0 < quotients(b) < quotients(a) and _is_sum(a) and not _is_sum(b):
+        return "common denominator"
+    if quotients(b) < quotients(a):
+        return "cancel"
+    if _is_sum(b) and not _is_sum(a):
+        return "multiply out"
+    if _is_sum(a) and not _is_sum(b) and len(w.leaves(b)) > 1:
+        return "factor"
+    return "collect terms" if len(w.leaves(b)) < len(w.leaves(a)) else "rearrange"
+
+
+def _is_sum(expr: Expr) -> bool:
+    return isinstance(expr, s.Binary) and expr.op in ("+", "-")

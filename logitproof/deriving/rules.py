@@ -1,0 +1,272 @@
+"""Derivatives worked out one rule at a time, as on a blackboard. Nothing here is proved."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from logitproof.deriving import writing as w
+from logitproof.deriving.proposing import DERIVATIVES, inner_derivative, proposals, weight
+from logitproof.deriving.reasons import definitions, joined, listed, slopes
+from logitproof.deriving.setting import Setting
+from logitproof.deriving.simplifying import Simplifier, Style
+from logitproof.deriving.unfolding import body_of, built_in
+from logitproof.kernel import terms
+from logitproof.kernel.derivative import gradients
+from logitproof.kernel.terms import Input, Tensor, axes_of, formula
+from logitproof.language import syntax as s
+from logitproof.language.domains import REAL
+from logitproof.language.functions import FUNCTIONS
+from logitproof.language.printing import show
+from logitproof.language.syntax import Expr
+from logitproof.language.traversal import free_uses, parts, scoped
+from logitproof.results import Line
+
+Loops = tuple[s.For, ...]
+_ROUNDS = 5  # the last one works out whatever is left
+_LONG = 70  # characters, past which a simpler form is looked for
+
+
+def is_derivative(setting: Setting, expr: Expr) -> bool:
+    return built_in(setting, expr) in DERIVATIVES
+
+
+def derivatives_in(setting: Setting, expr: Expr) -> list[s.Call]:
+    return [part for part, _ in scoped(expr) if isinstance(part, s.Call) and is_derivative(setting, part)]
+
+
+def differentiated(setting: Setting, expr: Expr, style: Style) -> Iterator[Line]:
+    """The lines that follow `expr`. In each, one rule has been applied to every derivative."""
+    for left in reversed(range(_ROUNDS)):
+        line = advanced(setting, expr, style, last=not left)
+        if line.expression == expr:
+            return
+        expr = line.expression
+        yield line
+
+
+def advanced(setting: Setting, expr: Expr, style: Style, last: bool = False) -> Line:
+    reasons = []
+
+    def visit(part: Expr, loops: Loops) -> Expr:
+        if isinstance(part, s.Generator):
+            loops += part.loops
+        if is_derivative(setting, part):
+            assert isinstance(part, s.Call)
+            if any(loop.start for loop in loops):
+                return part
+            part, reason = _step(setting, part, loops, style, last)
+            reasons.append(reason)
+            return part
+        if isinstance(part, s.Name) and (body := body_of(setting, part)) and not setting.is_plain(part):
+            reasons.append(definitions([part.name]))
+            return body
+        return w.with_parts(part, lambda inner: visit(inner, loops))
+
+    new = visit(expr, ())
+    return Line(new, "==", joined(reasons))
+
+
+def _step(setting: Setting, call: s.Call, loops: Loops, style: Style, last: bool) -> tuple[Expr, str]:
+    nested = len(call.args) == 2 and not setting.is_plain(_within(call.args[0], loops))
+    inner = (call.args[0], call.args[1]) if nested else inner_derivative(call)
+    if inner and not loops and not last:
+        loose = style.loose if isinstance(inner[1], s.Name) and inner[1].name in style.loose else frozenset()
+        first = proposals(setting, inner[0], replace(style, loose=loose | setting.constrained(inner[1])))[0]
+        name = "jacobian" if call.name == "hessian" else call.name
+        return w.call(name, first, inner[1]), "the gradient" if call.name == "hessian" else "the inner derivative"
+    if inner or last or len(call.args) != 2 or not isinstance(call.args[1], s.Name):
+        return _worked(setting, _within(call, loops), loops, style), "differentiate"
+    return Derivative(setting, call.name, call.args[0], call.args[1], loops, style).step()
+
+
+def _within(expr: Expr, loops: Loops) -> Expr:
+    """A formula that stands under loops, as one that stands alone."""
+    return s.Generator(expr, loops, bracketed=True) if loops else expr
+
+
+def _worked(setting: Setting, expr: Expr, loops: Loops, style: Style, root: Tensor | None = None) -> Expr:
+    """As the rules leave it, unless that is too long to read."""
+    names = [loop.name for loop in loops]
+    literal = Simplifier(setting, expr, replace(style, literal=True), root).entry(names)
+    if w.length(literal) <= _LONG and root is None and setting.rank(expr) != len(loops) + 2:
+        return literal
+    return min(literal, Simplifier(setting, expr, style, root).entry(names), key=weight)
+
+
+@dataclass
+class Derivative:
+    """`name(body, target)`, under some loops."""
+
+    setting: Setting
+    name: str
+    body: Expr
+    target: s.Name
+    loops: Loops
+    style: Style
+    _pending: dict[Expr, Expr] = field(default_factory=dict, init=False)
+
+    @property
+    def call(self) -> Expr:
+        return self._of(self.body)
+
+    def step(self) -> tuple[Expr, str]:
+        setting, body = self.setting, self.body
+        definition = body_of(setting, body) if built_in(setting, body) is None else None
+        if not self.loops and (found := self._backward()):
+            return found
+        if definition and self._varies(body) and body != self.target and self._is_compound(definition):
+            assert isinstance(body, s.Name | s.Call)
+            return self._of(definition), definitions([body.name])
+        if not self._rank(body) and self._is_compound(body):
+            if (spread := self._spread(body)) != self.call and self._is_worth(spread):
+                return spread, "term by term"
+            if found := self._product_rule():
+                return found
+        if not self.loops and (found := self._forward(definition or body)):
+            return found
+        worked = _worked(setting, _within(self.call, self.loops), self.loops, self.style)
+        rule = "chain rule" if self._is_nested(definition or body) else "differentiate"
+        return worked, joined([rule, *self._slopes(definition or body)])
+
+    def _of(self, body: Expr, target: Expr | None = None) -> Expr:
+        target = target or self.target
+        name = "diff" if not self._rank(target) else "jacobian" if self._rank(body) else "grad"
+        return w.call(self.name if (body, target) == (self.body, self.target) else name, body, target)
+
+    def _rank(self, expr: Expr) -> int:
+        return self.setting.rank(_within(expr, self.loops)) - len(self.loops)
+
+    def _varies(self, expr: Expr) -> bool:
+        return self.target.name in self.setting.mentioned(expr)
+
+    def _calls(self, expr: Expr) -> list[s.Call]:
+        """The calls in a formula that bend it."""
+        calls = (use for use in free_uses(expr) if isinstance(use, s.Call) and self._varies(use))
+        return [use for use in calls if use.name not in ("sum", "mean", "trace", "dot", "outer", "diag")]
+
+    def _is_compound(self, expr: Expr) -> bool:
+        """Whether its derivative takes more than one look: it bends, and is no single function."""
+        calls = self._calls(expr)
+        return bool(calls) and calls != [expr] or sum(map(self._varies, _operands(expr))) > 1
+
+    def _is_nested(self, expr: Expr) -> bool:
+        return any(arg != self.target and self._varies(arg) for use in self._calls(expr) for arg in use.args)
+
+    def _is_worth(self, spread: Expr) -> bool:
+        """Moving a constant factor is not worth a line."""
+        looped = any(isinstance(part, s.Generator) for part, _ in scoped(spread))
+        return bool(self._calls(self.body)) and (looped or len(derivatives_in(self.setting, spread)) > 1)
+
+    def _slopes(self, *exprs: Expr) -> list[str]:
+        return slopes(self.setting, [use for expr in exprs for use in self._calls(expr)])
+
+    def _spread(self, expr: Expr) -> Expr:
+        """The derivative of a scalar, moved past sums and constant factors."""
+        match expr:
+            case s.Unary("-", operand):
+                return w.negative(self._spread(operand))
+            case s.Binary("+" | "-" as op, left, right):
+                sides = [(False, left), (op == "-", right)]
+                return w.added((taken, self._spread(side)) for taken, side in sides if self._varies(side))
+            case s.Binary("*" | "/" as op, left, right) if not self._varies(right):
+                return s.Binary(op, self._spread(left), right)
+            case s.Binary("*", left, right) if not self._varies(left):
+                return w.joined("*", left, self._spread(right))
+            case s.Call("sum" | "mean" as op, (s.Generator(bracketed=False) as terms,), ()):
+                if not any(loop.start for loop in terms.loops):
+                    inside = replace(self, loops=self.loops + terms.loops)
+                    return w.call(op, replace(terms, body=inside._spread(terms.body)))
+            case s.Call("sum" | "mean" as op, (array,), ()) if self._rank(array) == 1 and self._calls(array):
+                size = self.setting.node(_within(array, self.loops)).shape[-1]
+                letter = self.setting.unused(str(size)[0].lower() * bool(size.terms) + "ijk", array, *self.loops)
+                loop = s.For(letter, None, w.size(size))
+                return self._spread(w.call(op, s.Generator(self._row(array, s.Name(letter)), (loop,))))
+        return self._of(expr)
+
+    def _row(self, array: Expr, index: Expr) -> Expr:
+        """One entry of a vector, with the index on the names in it."""
+        if not self._rank(array):
+            return array
+        if isinstance(array, s.Binary) and array.op == "@":
+            if isinstance(array.left, s.Name) and self._rank(array.left) == 2:
+                return s.Binary("@", s.Subscript(array.left, (index,)), array.right)
+        elif isinstance(array, s.Binary | s.Unary | s.Chain) or built_in(self.setting, array) in FUNCTIONS:
+            return w.with_parts(array, lambda part: self._row(part, index))
+        return s.Subscript(array, (index,))
+
+    def _product_rule(self) -> tuple[Expr, str] | None:
+        match self.body:
+            case s.Binary("*" | "/" as op, f, g) if self._varies(f) and self._varies(g):
+                df, dg = (self._of(part) for part in (f, g))
+                first, second = w.multiplied([g, df]), w.multiplied([f, dg])
+                if op == "*":
+                    return w.joined("+", first, second), "product rule"
+                square = s.Binary("**", g, w.number(2))
+                return s.Binary("/", w.joined("-", first, second), square), "quotient rule"
+        return None
+
+    def links(self) -> list[s.Name]:
+        """The definitions on the way from the target to a scalar, first to last.
+
+        A scalar that sums an array up is a part of the loss, and no link.
+        """
+        setting = self.setting
+        names = [s.Name(d.name) for d in setting.reached(self.body) if d.parameters is None]
+        names = [name for name in names if name not in (self.body, self.target) and self._varies(name)]
+        order = list(setting.scope.definitions)
+        arrays = (name for name in names if setting.rank(name))
+        return sorted(arrays, key=lambda name: order.index(name.name))
+
+    def _backward(self) -> tuple[Expr, str] | None:
+        """The chain rule as backpropagation has it: in terms of the gradients in the next definitions."""
+        if self._rank(self.body):
+            return None
+        setting, root = self.setting, self.setting.tensor(self.call)
+        forward = set(terms.tensors(setting.tensor(self.body)))
+        adjoints = {setting.tensor(call): call for call in (self._of(self.body, u) for u in self.links())}
+        marks = {t: self._mark(call) for t, call in adjoints.items() if t not in forward and t.inputs()}
+        return self._chained(terms.replace(root, marks), 1) if marks else None
+
+    def _forward(self, body: Expr) -> tuple[Expr, str] | None:
+        """The chain rule in terms of the derivatives of the definitions that stand in the formula."""
+        setting, own = self.setting, self._rank(self.target)
+        uses = [use for use in free_uses(body) if use.name in setting.scope.definitions]
+        inner = [use for use in setting.calls(body) if use in uses] + [u for u in uses if isinstance(u, s.Name)]
+        inner = [use for use in dict.fromkeys(inner) if use not in (self.target, body) and self._varies(use)]
+        if not inner or any(self._rank(use) + own > 2 for use in inner):
+            return None
+        held: dict[Tensor, Tensor] = {}
+        for use in inner:
+            held[setting.tensor(use)] = Input(f"held {show(use)}", REAL, setting.node(use).shape)
+        target = setting.tensor(self.target)
+        outer = terms.replace(setting.tensor(body), held)
+        direct, *partials = gradients(outer, [target, *held.values()])
+        axes = axes_of(direct.shape)
+        lead, tail = axes[: len(outer.shape)], axes[len(outer.shape) :]
+        total = direct[axes]
+        for use, partial in zip(inner, partials, strict=True):
+            over = axes_of(setting.node(use).shape, len(axes))
+            total += formula(axes, partial[lead + over] * self._mark(self._of(use))[over + tail], over)[axes]
+        return self._chained(terms.replace(formula(axes, total), {v: k for k, v in held.items()}), 0)
+
+    def _mark(self, call: Expr) -> Tensor:
+        """A symbol that stands for a derivative which is left to the next line."""
+        self._pending[s.Name(show(call))] = call
+        return Input(show(call), REAL, self.setting.node(call).shape)
+
+    def _chained(self, root: Tensor, place: int) -> tuple[Expr, str] | None:
+        """`place` is that of the definition among the arguments of a derivative that is left."""
+        form = w.rewritten(_worked(self.setting, self.call, (), self.style, root), self._pending.get)
+        links = list(dict.fromkeys(call.args[place] for call in derivatives_in(self.setting, form)))
+        if not links:
+            return None
+        bodies = [body_of(self.setting, link) or link for link in links] if place else [self.body]
+        return form, joined([f"chain rule through {listed(map(show, links))}", *self._slopes(*bodies)])
+
+
+def _operands(expr: Expr) -> Iterator[Expr]:
+    """The terms and the factors of a formula, and of those in turn."""
+    if isinstance(expr, s.Unary) or (isinstance(expr, s.Binary) and expr.op in ("+", "-", "*", "/")):
+        for part in parts(expr):
+            yield from _operands(part)
+    else:
+        yield expr
