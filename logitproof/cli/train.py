@@ -124,6 +124,8 @@ def train(
         if output and trained.model and trained.usable:
             trained.model.save(output)
             files.append(output)
+        elif output:
+            typer.echo(f"{output} was not written, since the fit failed", err=True)
         if plots:
             from logitproof.training.figures import draw
 

@@ -1,10 +1,11 @@
 """What a `[[train]]` table asks for. Whatever it leaves empty is inferred when the data is bound."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from logitproof.language.source import Span
+from logitproof.language.source import InputError, Span
 from logitproof.language.syntax import Expr
 
 Label = int | float | str
@@ -55,5 +56,17 @@ class Run:
     span: Span | None = None
     places: Mapping[str, Span] = field(default_factory=dict)  # by key, such as "wrt" or "bind.X"
 
+    @property
+    def line(self) -> int:
+        return self.span.line if self.span else 1
+
     def place(self, key: str) -> Span | None:
         return self.places.get(key) or self.places.get(key.partition(".")[0]) or self.span
+
+    @contextmanager
+    def blaming(self, key: str) -> Iterator[None]:
+        """An error raised inside that has no place of its own is shown at this key."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(error.message, error.span or self.place(key), error.hint) from None

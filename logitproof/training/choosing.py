@@ -13,6 +13,9 @@ from logitproof.language.spelling import nearest
 from logitproof.training.data.tables import listed
 from logitproof.verifying.discovery import shipped_cases
 
+# What a run expects was measured with these fields as the case has them.
+_SCORED = {"data", "test", "holdout", "objective", "classes", "features", "target", "ignore", "bind"}
+
 
 def case_path(name: str | os.PathLike[str]) -> str:
     """A file or, failing that, the shipped case of that name."""
@@ -56,7 +59,7 @@ def override(run: Run, changes: Mapping[str, Any]) -> Run:
             run = replace(run, bind={}, features=(), target=(), ignore=(), classes=())
     if "objective" in given:
         run = replace(run, wrt=(), predict=None, response="", bind={})
-    if given.keys() & {"data", "test", "objective", "classes", "features", "target", "bind"}:
+    if run.data and given.keys() & _SCORED:
         run = replace(run, accuracy=None, r2=None, agrees_with="")
     if given.get("solver", run.solver) != run.solver:
         run = replace(run, steps=None, learning_rate=None, batch_size=None)

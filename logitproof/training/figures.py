@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from logitproof.language.domains import REAL, Interval
 from logitproof.training.data import coding
 from logitproof.training.data.tables import Table
 from logitproof.training.runs import Trained
@@ -60,12 +61,15 @@ def _boundary(trained: Trained) -> Iterator[tuple[str, str, Figure]]:
     table = binding.test or binding.train
     if not (model and model.classes and table and len(model.inputs) == 1):
         return
+    domain = binding.roles.inputs[0].domain
     features = [feature for feature in next(iter(model.inputs.values())) if not feature.constant]
     if sum(feature.width for feature in features) != 2 or any(feature.categories for feature in features):
         return
     table = model.aligned(table).take(np.arange(0, len(table), 1 + len(table) // _MOST_POINTS))
     points = coding.encode(table, features)
-    margin = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0) / 20, 1)
+    if not isinstance(domain, Interval) or not np.ptp(points, axis=0).all():
+        return
+    margin = np.ptp(points, axis=0) / 20 if domain == REAL else 0  # the grid must stay in the domain
     across, up = np.meshgrid(*np.linspace(points.min(0) - margin, points.max(0) + margin, _GRID).T)
     grid = np.column_stack([across.ravel(), up.ravel()])
     parts = np.split(grid, len(features), axis=1)
@@ -89,6 +93,7 @@ def _boundary(trained: Trained) -> Iterator[tuple[str, str, Figure]]:
         [f.column for f in features] if len(features) == 2 else [f"{features[0].column}[{i}]" for i in (0, 1)]
     )
     axes.set(xlabel=names[0][:60], ylabel=names[1][:60])
+    axes.locator_params(nbins=6)
     if len(model.classes) <= len(_COLOURS):
         figure.legend(title=model.target[0].column[:30], loc="outside right upper", frameon=False)
     rows = "held-out" if binding.test else "training"
@@ -122,7 +127,9 @@ def _weights(trained: Trained) -> Iterator[tuple[str, str, Figure]]:
         direct = all(other.ndim < 2 or key == name for key, other in trained.fit.params.items())
         for place, (axes, image) in enumerate(zip(cells, shown, strict=False)):
             drawn = axes.imshow(image, cmap="RdBu_r", vmin=-limit, vmax=limit)
-            if len(weights) > 1:
+            if len(weights) == 1:
+                axes.set_title(name)
+            else:
                 by_class = direct and len(weights) == len(binding.classes)
                 axes.set_title(str(binding.classes[place])[:12] if by_class else f"unit {place}")
         figure.colorbar(drawn, ax=list(cells), shrink=0.8)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -15,11 +16,11 @@ from logitproof.language.case import Definition, Scope
 from logitproof.language.checking import Checker
 from logitproof.language.parsing import parse, parse_declaration, parse_signature
 from logitproof.language.printing import show, show_declaration
-from logitproof.language.runs import Label
+from logitproof.language.runs import Label, data_source
 from logitproof.language.source import InputError
 from logitproof.training.data import coding
 from logitproof.training.data.coding import Feature
-from logitproof.training.data.roles import symbols_of
+from logitproof.training.data.roles import row_axis, symbols_of
 from logitproof.training.data.tables import Table, digits_table, open_archive, read_tables
 from logitproof.training.prediction import Predictor
 
@@ -42,7 +43,7 @@ class Model:
 
     def read(self, data: str) -> Table:
         """The rows to predict: a file's, or only those that it holds out, or the held-out digits."""
-        if data.lower() != "digits":
+        if data_source(data) != "digits":
             whole, held_out = read_tables(data)
             return held_out or whole
         table = digits_table(held_out=True)
@@ -96,8 +97,8 @@ class Model:
         """Columns go by name. Only where one side has no names do they go by position."""
         features = [f for features in self.inputs.values() for f in features if not f.constant]
         used, targets = {f.column for f in features}, {f.column for f in self.target}
-        if len(features) == 1 and features[0].shape and table.lines is not None:
-            return self._stacked(table, features[0])
+        if len(features) == 1 and features[0].shape:
+            return self._as_one_array(table, features[0])
         if self.headed and table.headed:
             return table
         for names in (
@@ -112,13 +113,16 @@ class Model:
             hint="Columns go by position when this file or the training file has no header.",
         )
 
-    def _stacked(self, table: Table, feature: Feature) -> Table:
-        """A model that learnt from one array reads all the columns of a text file as that array."""
+    def _as_one_array(self, table: Table, feature: Feature) -> Table:
+        """A model that learnt from one array takes one of that width, or all the columns side by side."""
         answers = {name: table.columns[name] for f in self.target if (name := table.lookup(f.column))}
-        names = [name for name in table.columns if name not in table.spare and name not in answers]
-        if len(names) != feature.width:
-            raise InputError(f"{table.name} has {len(names)} columns, but the model reads {feature.width}")
-        array = np.column_stack([table.numbers(name) for name in names])
+        widths = {n: c[0].size for n, c in table.columns.items() if n not in table.spare and n not in answers}
+        fitting = [name for name, width in widths.items() if width == feature.width]
+        own = table.lookup(feature.column)
+        names = [own] if own in fitting else fitting if len(fitting) == 1 else list(widths)
+        if (width := sum(widths[name] for name in names)) != feature.width:
+            raise InputError(f"{table.name} has {width} values a row, but the model reads {feature.width}")
+        array = coding.encode(table, [Feature(name, (widths[name],)) for name in names])
         if self.data == "digits" and array.max() > 1:
             raise InputError(f"{table.name} has pixels above 1", hint="Divide them by 255, as in training.")
         return replace(table, columns={feature.column: array, **answers})
@@ -166,7 +170,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         message = f"{path} has format version {version}, but this logitproof reads up to {VERSION}"
         raise InputError(message, hint="Upgrade logitproof.")
     try:
-        return _model(header, arrays)
+        return _checked(_model(header, arrays))
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else getattr(error, "message", error)
         raise InputError(f"the model in {path} is damaged: {cause}") from error
@@ -196,6 +200,20 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model
         header["headed"],
         header["data"],
     )
+
+
+def _checked(model: Model) -> Model:
+    """Raise ValueError unless the model's parts fit together."""
+    node, rows, sizes = model.predictor.node, model.predictor.rows, dict(model.sizes)
+    for name, symbol in symbols_of(node).items():
+        if np.ndim(value := model.values.get(name)):
+            coding.learn_sizes(sizes, symbol, value)
+    if row_axis(node, rows) is None:
+        raise ValueError("its formula does not predict each row")
+    width = math.prod(size.at(sizes | {rows: 1}) for size in node.shape)
+    if model.predictor.kind != "value" and len(model.classes) != max(width, 2):
+        raise ValueError("its classes do not match its formula")
+    return model
 
 
 def _feature(entry: Mapping[str, Any]) -> Feature:

@@ -83,7 +83,8 @@ def train(
 
     objective = objective_of(checker, roles, {**binding.arrays, **binding.sizes})
     check = objective.cross_check() if cross_check else None
-    trained = Trained(run, binding, solve(objective, run, progress), cross_check=check)
+    with run.blaming("solver"):
+        trained = Trained(run, binding, solve(objective, run, progress), cross_check=check)
     if predictor is None or table is None:
         return trained
     model = Model(
@@ -121,7 +122,7 @@ def judge(trained: Trained, earlier: Mapping[str, Trained]) -> TrainingResult:
         notes.append("the generated gradient disagrees with autograd")
     return TrainingResult(
         run.id,
-        run.span.line if run.span else 1,
+        run.line,
         ok,
         run.data,
         -fit.value if run.maximize else fit.value,
@@ -177,21 +178,14 @@ def run_trainings(case: CaseFile, figures: bool = False) -> tuple[TrainingResult
     compared = {run.agrees_with for run in case.trainings if isinstance(run, Run)}
     earlier: dict[str, Trained] = {}
     for number, run in enumerate(case.trainings, 1):
+        if isinstance(run, InputError):
+            results.append(_failure(Run(id=f"train-{number}", span=run.span), run))
+            continue
         try:
-            if isinstance(run, InputError):
-                raise run
-            trained = train(checker, run)
+            with run.blaming("id"):
+                trained = train(checker, run)
         except InputError as error:
-            name, data, span = (
-                (run.id, run.data, run.span) if isinstance(run, Run) else (f"train-{number}", "", run.span)
-            )
-            failure = (
-                error.with_traceback(None) if error.span else InputError(error.message, span, error.hint)
-            )
-            line = span.line if span else 1
-            results.append(
-                TrainingResult(name, line, False, data, math.nan, False, message=error.message, error=failure)
-            )
+            results.append(_failure(run, error))
             continue
         result = judge(trained, earlier)
         if figures:
@@ -202,3 +196,11 @@ def run_trainings(case: CaseFile, figures: bool = False) -> tuple[TrainingResult
             earlier[run.id] = trained
         results.append(result)
     return tuple(results)
+
+
+def _failure(run: Run, error: InputError) -> TrainingResult:
+    # A traceback would keep the run's data alive.
+    bare = InputError(error.message, error.span, error.hint)
+    return TrainingResult(
+        run.id, run.line, False, run.data, math.nan, False, message=bare.message, error=bare
+    )

@@ -70,9 +70,11 @@ def _tables(checker: Checker, roles: Roles, run: Run) -> tuple[Table, Table | No
 
         train, test = generate(checker, roles, run)
     else:
-        train, test = read_tables(run.data)
+        with run.blaming("data"):
+            train, test = read_tables(run.data)
     if run.test:
-        whole, held_out = read_tables(run.test)
+        with run.blaming("test"):
+            whole, held_out = read_tables(run.test)
         test = held_out or whole
     return train, test
 
@@ -112,7 +114,8 @@ def _bind_data(checker: Checker, roles: Roles, run: Run, sizes: dict[str, int], 
     if most is not None:
         sizes.pop(rows, None)
     for name, array in arrays.items():
-        coding.learn_sizes(sizes, checker.symbol(name), array, run.place(f"bind.{name}"))
+        with run.blaming(f"bind.{name}"):
+            coding.learn_sizes(sizes, checker.symbol(name), array)
     return Binding(roles, sizes, {}, arrays, train, test or None, inputs, target, classes)
 
 

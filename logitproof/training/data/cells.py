@@ -27,7 +27,7 @@ def is_figure(cell: str) -> bool:
 
 
 def number(cell: str, decimal: str = ".") -> float:
-    """The cell's value, or NaN. The mark that is not the decimal one may group thousands, so it is refused."""
+    """The cell's value, or NaN. The other mark may group thousands, so it is refused."""
     if "_" in cell or (decimal == "," and "." in cell):
         return math.nan
     try:

@@ -9,11 +9,12 @@ import numpy as np
 
 from logitproof.kernel.terms import Input
 from logitproof.language.domains import ONEHOT, Finite, Range
-from logitproof.language.printing import show_shape
+from logitproof.language.printing import show_domain, show_shape
 from logitproof.language.runs import Label
 from logitproof.language.sizes import Size
-from logitproof.language.source import InputError, Span
+from logitproof.language.source import InputError
 from logitproof.language.tree import Symbol
+from logitproof.training.binding import _inside as inside
 from logitproof.training.binding import solve_sizes
 from logitproof.training.data.cells import label_key
 from logitproof.training.data.roles import row_axis
@@ -109,7 +110,14 @@ def arrange(symbol: Symbol, rows: str, matrix: np.ndarray, entry: tuple[int, ...
 
 
 def bound_value(symbol: Symbol, rows: str, table: Table, features: Sequence[Feature]) -> np.ndarray:
-    return arrange(symbol, rows, encode(table, features), features[0].shape if len(features) == 1 else ())
+    matrix, domain = encode(table, features), symbol.domain
+    # The objective would find a stray value too, but only the table knows its line.
+    if not isinstance(domain, Range) and not np.all(good := inside(domain, matrix, {})):
+        row, place = map(int, np.argwhere(~good)[0])
+        column = [feature.column for feature in features for _ in range(feature.width)][place]
+        problem = f"{matrix[row, place]:g} is outside the domain of `{symbol.name}`, {show_domain(domain)}"
+        raise table.error(column, row, problem)
+    return arrange(symbol, rows, matrix, features[0].shape if len(features) == 1 else ())
 
 
 def class_count(symbol: Symbol, rows: str) -> Size:
@@ -130,12 +138,9 @@ def code_labels(symbol: Symbol, rows: str, codes: np.ndarray, count: int) -> np.
     return codes.reshape([-1 if size == Size.of(rows) else 1 for size in symbol.shape])
 
 
-def learn_sizes(sizes: dict[str, int], symbol: Symbol, value: Any, span: Span | None = None) -> None:
+def learn_sizes(sizes: dict[str, int], symbol: Symbol, value: Any) -> None:
     """Add the dimensions that this value of the symbol fixes."""
-    try:
-        sizes |= solve_sizes([(Input(symbol.name, symbol.domain, symbol.shape), value.shape)], sizes)
-    except InputError as error:
-        raise InputError(error.message, span) from None
+    sizes |= solve_sizes([(Input(symbol.name, symbol.domain, symbol.shape), value.shape)], sizes)
 
 
 def learn_classes(sizes: dict[str, int], symbol: Symbol, rows: str, count: int) -> None:

@@ -73,7 +73,7 @@ def _ragged(path: str, line: int, found: int, width: int) -> InputError:
 
 
 def _split(head: list[str]) -> tuple[str, int, list[_Row]]:
-    """The separator that cuts most lines to one width. `csv.Sniffer` is misled by titles and decimal commas."""
+    """The separator that cuts most lines to one width. Titles and decimal commas mislead `csv.Sniffer`."""
     readings = {}
     for separator in _SEPARATORS:
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
@@ -82,7 +82,7 @@ def _split(head: list[str]) -> tuple[str, int, list[_Row]]:
         ]
         counts = Counter(len(row.cells) for row in rows)
         width = max(counts, key=lambda width: (counts[width] * width, width), default=1)
-        fit = counts[width] if width > 1 and counts[width] > counts[1] / 4 else 0
+        fit = counts[width] if width > 1 and counts[width] >= 1 + counts[1] / 4 else 0
         # Words have spaces between them too, so a space separates only where nothing else does.
         readings.setdefault((fit > 0, separator != " ", fit), (separator, width, rows))
     return readings[max(readings)]
@@ -119,18 +119,21 @@ def _column(series: pd.Series, decimal: str) -> np.ndarray:
     """Numbers if pandas read every cell as one, and otherwise text."""
     if series.dtype.kind in "iuf":
         return series.to_numpy()
-    texts = (
-        str(cell).replace(".", decimal) if isinstance(cell, float) else str(cell).strip()
-        for cell in series.astype(object).fillna("").tolist()
-    )
-    return np.fromiter(texts, object)
+    codes, distinct = series.factorize()
+    texts = [
+        str(c).replace(".", decimal) if isinstance(c, float) else str(c).strip() for c in distinct.tolist()
+    ]
+    return np.array([*texts, ""], object)[codes]  # an empty cell has the code -1
 
 
 def _table(path: str, header: _Row | None, columns: list[np.ndarray], skipped: int, decimal: str) -> Table:
     filled = np.array([column != "" if column.dtype == object else ~np.isnan(column) for column in columns])
     names = _names(path, header, filled.any(axis=1))
     texts = [column for column in columns if column.dtype == object]
-    heights = np.ones(len(columns[0]), int) + sum(np.array([c.count("\n") for c in text]) for text in texts)
+    heights = np.ones(len(columns[0]), int)  # in lines, since a quoted cell may hold line breaks
+    for text in texts:
+        if "\n" in "".join(text):
+            heights += [cell.count("\n") for cell in text]
     table = Table(
         path,
         {name: columns[place] for place, name in names.items()},

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from logitproof.kernel.terms import Input
 from logitproof.language import limits
 from logitproof.language.checking import Checker
 from logitproof.language.runs import Run
 from logitproof.language.source import InputError
 from logitproof.referees.floats import Batch, depth
-from logitproof.training.data.coding import learn_sizes
+from logitproof.training.binding import check
+from logitproof.training.data.coding import learn_sizes, spread
 from logitproof.training.data.roles import Roles, dimensions_of, symbols_of
 
 
@@ -32,10 +34,16 @@ def set_values(checker: Checker, roles: Roles, run: Run, sizes: dict[str, int]) 
         if name in checker.scope.symbols:
             values[name] = _evaluate(checker, run, name, sizes, values)
             if values[name].ndim:
-                learn_sizes(sizes, checker.symbol(name), values[name], run.place(f"set.{name}"))
+                with run.blaming(f"set.{name}"):
+                    learn_sizes(sizes, checker.symbol(name), values[name])
     if unknown := [name for name in dimensions_of(roles.node) if name not in sizes]:
         hint = f"Give it one with `set`, such as {unknown[0]}=16."
         raise InputError(f"the dimension `{unknown[0]}` has no size", run.place("set"), hint)
+    for name, value in values.items():
+        symbol = checker.symbol(name)
+        if name in symbols_of(roles.node):
+            with run.blaming(f"set.{name}"):
+                check(Input(name, symbol.domain, symbol.shape), spread(symbol, value, sizes), sizes)
     return values
 
 

@@ -106,9 +106,10 @@ class Table:
 
 def _distinct(column: np.ndarray) -> tuple[list[str], np.ndarray]:
     """By hashing: sorting text is slower, and pads every cell to the length of the longest."""
-    places: dict[str, int] = {}
-    inverse = [places.setdefault(cell, len(places)) for cell in column.ravel().tolist()]
-    return list(places), np.array(inverse, dtype=int).reshape(column.shape)
+    from pandas import factorize
+
+    inverse, distinct = factorize(column.ravel())
+    return distinct.tolist(), inverse.reshape(column.shape)
 
 
 def listed(names: Sequence[object], most: int = 8) -> str:
