@@ -6,7 +6,7 @@ from dataclasses import replace
 from logitproof.deriving import writing as w
 from logitproof.deriving.proposing import proposals, weight
 from logitproof.deriving.reasons import definitions, joined, listed, rules_of, why_equal
-from logitproof.deriving.rules import derivatives_in, differentiated
+from logitproof.deriving.rules import backward_pass, derivatives_in, differentiated
 from logitproof.deriving.setting import Setting
 from logitproof.deriving.simplifying import Simplifier, Style
 from logitproof.deriving.unfolding import is_defined, unfolded
@@ -18,17 +18,36 @@ from logitproof.results import Line
 
 LONGEST = 170  # characters of a line that is not the user's own
 _UNFOLDINGS = 4
+_KNOWN = 32  # a gradient this short has a name in the case, or nearly
+_ABOVE = "from the above"
 
 
 def style_for(setting: Setting, *exprs: Expr) -> Style:
     """Uses no constraint, and no name that these formulas do without."""
     loose = frozenset().union(*map(setting.constrained, exprs))
-    return Style(loose, avoid=setting.names.difference(*map(setting.mentioned, exprs)))
+    bodies = {call.args[0] for expr in exprs for call in derivatives_in(setting, expr) if call.args}
+    # A loss stays out of its own derivative, unless the claim has it there.
+    uses = [use for expr in exprs for use in free_uses(expr)]
+    losses = {use.name for use in uses if use in bodies and uses.count(use) == 1 and not setting.rank(use)}
+    return Style(loose, avoid=setting.names.difference(*map(setting.mentioned, exprs)) | losses)
 
 
-def between(setting: Setting, left: Expr, right: Expr) -> list[Line]:
-    """From one side to the other. A line with no reason is given one when it is checked."""
+def between(setting: Setting, left: Expr, right: Expr) -> list[list[Line]]:
+    """Chains, the last of which leads from one side to the other.
+
+    A line with no reason is given one when it is checked.
+    """
     style = style_for(setting, left, right)
+    if chains := backward_pass(setting, left, style):
+        for chain in chains[1:-1]:
+            if weight(known := proposals(setting, chain[0].expression, style)[0]) <= _KNOWN:
+                chain.append(Line(known, "==", _ABOVE))
+        chains[-1].append(Line(right, "==", _ABOVE))
+        return chains
+    return [_from_both_ends(setting, left, right, style)]
+
+
+def _from_both_ends(setting: Setting, left: Expr, right: Expr, style: Style) -> list[Line]:
     ahead, behind = ([Line(side), *differentiated(setting, side, style)] for side in (left, right))
     for lines, other in ((ahead, behind), (behind, ahead)):
         if len(lines) > 1:
@@ -58,6 +77,10 @@ def _meet(ahead: Sequence[Line], behind: Sequence[Line]) -> bool:
     return w.leaves(ahead[-1].expression) == w.leaves(behind[-1].expression)
 
 
+def _names(expr: Expr) -> set[str]:
+    return {use.name for use in free_uses(expr)}
+
+
 def _is_looped(expr: Expr) -> bool:
     return any(isinstance(part, s.For) for part, _ in scoped(expr))
 
@@ -75,6 +98,8 @@ def _shorter(setting: Setting, expr: Expr, goal: Expr | None, style: Style) -> I
         form = proposals(setting, expr, each)[0]
         arrived = goal and w.leaves(form) == w.leaves(goal)
         nearer = weight(form) < 0.85 * weight(expr) and (not goal or weight(form) > 0.6 * weight(goal))
+        if goal and not arrived and _names(form) == _names(goal) and weight(goal) < 1.3 * weight(form):
+            return  # the goal is as near
         if arrived or (w.leaves(form) != w.leaves(expr) and nearer):
             yield Line(expr := form, "==")
         if arrived:
@@ -85,9 +110,18 @@ def _unfold(setting: Setting, ahead: list[Line], behind: list[Line]) -> None:
     """Write out the definitions that only one end uses, outermost first. Each end gains at most two lines."""
     ends = [ahead[-1].expression, behind[-1].expression]
     added: list[list[tuple[Expr, list[str]]]] = [[], []]
+
+    def matters(use: s.Name | s.Call) -> bool:
+        return not setting.alike(ends[0], ends[1], opaque=[use.name])
+
     for _ in range(_UNFOLDINGS):
         uses = [{use: None for use in free_uses(end) if is_defined(setting, use)} for end in ends]
         lone = [[use for use in uses[side] if use not in uses[1 - side]] for side in (0, 1)]
+        functions = {use.name for use in lone[0] + lone[1] if isinstance(use, s.Call)}
+        lone = [
+            [use for use in uses[side] if use.name in functions or (use in lone[side] and matters(use))]
+            for side in (0, 1)
+        ]
         for side in (0, 1):
             # One that the other end will come to use is worth waiting for, and the built-in ones go last.
             coming = {
@@ -115,7 +149,7 @@ def _middle(setting: Setting, a: Expr, b: Expr, style: Style) -> Iterator[Line]:
     """A form that both come down to, if it is neither of them."""
     plain = replace(style, guess=False)
     form = min((next(Simplifier(setting, end, plain).forms()) for end in (a, b)), key=weight)
-    if weight(form) < 0.9 * min(weight(a), weight(b)) and w.leaves(form) not in (w.leaves(a), w.leaves(b)):
+    if len(w.leaves(form)) < min(len(w.leaves(a)), len(w.leaves(b))) and not (_is_looped(a) or _is_looped(b)):
         yield Line(form, "==")
 
 

@@ -22,6 +22,7 @@ from logitproof.deriving.products import (
     is_sum,
     is_within,
     minus,
+    name_of,
     opened,
     plus,
     product,
@@ -49,6 +50,7 @@ from logitproof.kernel.terms import (
     term,
 )
 from logitproof.language import syntax as s
+from logitproof.language.calculus import CALCULUS
 from logitproof.language.printing import show
 from logitproof.language.sizes import Shape
 from logitproof.language.syntax import Expr
@@ -323,7 +325,7 @@ class Lifter:
         else:
             return group(list(exponents), axes, top, bottom)
         around = group(scalars, (), top, bottom)
-        above, below = (around.left, [around.right]) if _is_quotient(around) else (around, [])  # type: ignore[attr-defined]
+        above, below = (around.left, [around.right]) if w.is_quotient(around) else (around, [])  # type: ignore[attr-defined]
         core = core if above == w.number(1) else w.scaled(above, core)
         return s.Binary("/", core, below[0]) if below else core
 
@@ -472,10 +474,6 @@ def _is_below(exponent: Term) -> bool:
     return isinstance(exponent, Const) and exponent.value < 0
 
 
-def _is_quotient(expr: Expr) -> bool:
-    return isinstance(expr, s.Binary) and expr.op == "/"
-
-
 def _is_rowwise(t: Term) -> bool:
     """Whether this is a reduction along one axis, which broadcasts back by `keepdims`."""
     return isinstance(t, Entry) and isinstance(t.tensor, Formula) and not _is_contraction(t)
@@ -497,9 +495,11 @@ def _is_off_diagonal(t: Term) -> bool:
 
 
 def _lateness(t: Term) -> int:
-    """Plain factors are written first, then functions, sums in brackets, and matrix products."""
+    """Plain factors are written first, then functions, sums in brackets, matrix products and derivatives."""
     if is_op(t, "mul"):
         return 0
+    if name_of(t) in CALCULUS:
+        return 4
     if isinstance(t, Entry) and isinstance(t.tensor, Spelled) and not t.args:
         return -isinstance(t.tensor.value, Input) * (w.length(t.tensor.syntax) > 1)  # `beta * x`
     return 3 if is_sum(t) else 2 if is_op(t, "add") else 1 if isinstance(t, Op | Smooth) else 0

@@ -7,6 +7,7 @@ from logitproof.deriving import writing as w
 from logitproof.deriving.derivation import Derived, derive
 from logitproof.deriving.proposing import equation
 from logitproof.deriving.setting import Setting
+from logitproof.deriving.simplifying import Simplifier, Style
 from logitproof.deriving.unfolding import built_in, is_defined
 from logitproof.kernel.prover import Proof
 from logitproof.language import domains
@@ -22,11 +23,7 @@ _FAMILIAR = ("exp", "log", "sqrt", "sin", "cos")  # nobody needs reminding of th
 _MOST = 3  # reasons beside one line
 # The kernel's steps that any proof takes, which say nothing of this one.
 _ROUTINE = ("unfold the definitions", "write entry by entry", "differentiate")
-_ALGEBRA = {
-    "split into cases": "by cases",
-    "multiply by the matrix that is inverted": "a matrix times its inverse",
-    "take exponentials": "take exponentials",
-}
+_BRANCHING = ("where", "abs", "sign", "maximum", "minimum", "clip", "relu")
 
 
 def listed(formulas: Iterable[str]) -> str:
@@ -79,7 +76,7 @@ def why_equal(setting: Setting, a: Expr, b: Expr, proof: Proof) -> str:
     facts = list(_facts(setting, a, b))
     if names := _used_definitions(setting, a, b):
         return joined([definitions(names), *facts])
-    return joined([*facts, *_laws(setting, a, b, proof)]) or _algebra(a, b, proof)
+    return joined([*facts, *_laws(setting, a, b, proof, bool(facts))]) or _algebra(a, b)
 
 
 def _facts(setting: Setting, a: Expr, b: Expr) -> Iterator[str]:
@@ -127,56 +124,80 @@ def _used_definitions(setting: Setting, a: Expr, b: Expr) -> list[str]:
     return [name for name in names if name not in inside]
 
 
-def _arguments(expr: Expr, *functions: str) -> set[Expr]:
-    return {part for part, _ in scoped(expr) if isinstance(part, s.Call) and part.name in functions}
+def _calls(expr: Expr, *functions: str) -> set[str]:
+    """Each call of these functions, blind to order and to brackets."""
+    calls = (part for part, _ in scoped(expr) if isinstance(part, s.Call) and part.name in functions)
+    return {"".join(sorted(show(call))).strip(" ()") for call in calls}
 
 
 def _count(expr: Expr, kind: type) -> int:
     return sum(isinstance(part, kind) for part, _ in scoped(expr))
 
 
-def _laws(setting: Setting, a: Expr, b: Expr, proof: Proof) -> Iterator[str]:
+def _laws(setting: Setting, a: Expr, b: Expr, proof: Proof, facts: bool) -> Iterator[str]:
     def changed(*functions: str) -> bool:
-        return {w.leaves(use) for use in _arguments(a, *functions)} != {
-            w.leaves(use) for use in _arguments(b, *functions)
-        }
+        return _calls(a, *functions) != _calls(b, *functions)
 
     rules = [step.rule for step in proof.steps]
-    yield from (words for rule, words in _ALGEBRA.items() if rule in rules)
-    loops = _count(a, s.For), _count(b, s.For)
-    if bool(loops[0]) != bool(loops[1]):
-        if changed("prod") and changed("log"):
-            yield "the logarithm of a product is a sum"
-        elif _arguments(a, "delta") and not _arguments(b, "delta"):
-            yield "the sum collapses"
-        else:
-            yield "matrix form" if loops[0] else "entry by entry"
-    elif _count(a, s.Subscript) != _count(b, s.Subscript) and changed("eye", "delta", "diag", "outer"):
-        yield "entry by entry"
+    if "split into cases" in rules and changed(*_BRANCHING):
+        yield "by cases"
+    if changed("inv"):
+        yield "a matrix times its inverse"
+    if changed("prod") and changed("log"):
+        yield "the logarithm of a product is a sum"
+    elif _calls(a, "delta") and not _calls(b, "delta") and _count(a, s.For) > _count(b, s.For):
+        yield "the sum collapses"
+    elif _is_indexed(a) != _is_indexed(b):
+        yield "matrix form" if _is_indexed(a) else "entry by entry"
     elif changed("log"):
         yield "laws of logarithms"
-    elif changed("exp"):
+    elif factor := _widened(setting, a, b):
+        yield factor
+    elif changed("exp") and _calls(a, "exp") and _calls(b, "exp"):
         yield "laws of exponentials"
-    elif changed("sigmoid"):
+    elif changed("sigmoid") and _calls(a, "sigmoid") and _calls(b, "sigmoid"):
         letter = setting.unused("utsxv")
-        negated = {w.leaves(u) for u in _arguments(a, "sigmoid")} and _arguments(b, "sigmoid")
-        yield f"`sigmoid(-{letter}) == 1 - sigmoid({letter})`" if negated else ""
+        yield f"`sigmoid(-{letter}) == 1 - sigmoid({letter})`"
+    elif "softmax" in setting.mentioned(a) and len(_calls(a, "sum")) > len(_calls(b, "sum")) and not facts:
+        yield "a softmax sums to 1"
 
 
-def _algebra(a: Expr, b: Expr, proof: Proof) -> str:
+def _is_indexed(expr: Expr) -> bool:
+    """Whether it is written entry by entry, and is no mere entry of a whole array."""
+    if isinstance(expr, s.Subscript) and not isinstance(expr.base, s.Name):
+        return False
+    items = (item for part, _ in scoped(expr) if isinstance(part, s.Subscript) for item in part.items)
+    return bool(_count(expr, s.For)) or any(isinstance(item, s.Name) and item != w.NONE for item in items)
+
+
+def _widened(setting: Setting, a: Expr, b: Expr) -> str:
+    """The factor by which two equal fractions differ above and below, if it is a short one."""
+    match a, b:
+        case s.Binary("/", top, bottom), s.Binary("/", other, below) if top != other and bottom != below:
+            if setting.node(top).shape == setting.node(other).shape:
+                for verb, ratio in (("multiply", (other, top)), ("divide", (top, other))):
+                    form = next(Simplifier(setting, s.Binary("/", *ratio), Style(guess=False)).forms())
+                    short = w.length(form) <= 20 and not w.is_quotient(form) and form != w.number(1)
+                    if short and not _calls(form, "ones"):
+                        return f"{verb} above and below by `{show(form)}`"
+    return ""
+
+
+def _algebra(a: Expr, b: Expr) -> str:
     def quotients(expr: Expr) -> int:
         bottoms = (part.right for part, _ in scoped(expr) if isinstance(part, s.Binary) and part.op == "/")
         return sum(not isinstance(bottom, s.Number) for bottom in bottoms)
 
-    if 0 < quotients(b) < quotients(a) and _is_sum(a) and not _is_sum(b):
+    if w.is_quotient(a) != w.is_quotient(b) and _is_sum(a) != _is_sum(b) and quotients(a) and quotients(b):
         return "common denominator"
-    if quotients(b) < quotients(a):
+    if quotients(b) < quotients(a) and _calls(a, "mean") == _calls(b, "mean"):
         return "cancel"
-    if _is_sum(b) and not _is_sum(a):
+    fewer = len(w.leaves(a)) - len(w.leaves(b))
+    if _is_sum(b) and not _is_sum(a) and fewer < 0:
         return "multiply out"
-    if _is_sum(a) and not _is_sum(b) and len(w.leaves(b)) > 1:
+    if _is_sum(a) and isinstance(b, s.Binary) and b.op in ("*", "@", "**") and fewer > 0:
         return "factor"
-    return "collect terms" if len(w.leaves(b)) < len(w.leaves(a)) else "rearrange"
+    return "collect terms" if fewer > 0 else "rearrange"
 
 
 def _is_sum(expr: Expr) -> bool:

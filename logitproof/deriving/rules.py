@@ -1,13 +1,13 @@
 """Derivatives worked out one rule at a time, as on a blackboard. Nothing here is proved."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from logitproof.deriving import writing as w
 from logitproof.deriving.proposing import DERIVATIVES, inner_derivative, proposals, weight
 from logitproof.deriving.reasons import definitions, joined, listed, slopes
 from logitproof.deriving.setting import Setting
-from logitproof.deriving.simplifying import Simplifier, Style
+from logitproof.deriving.simplifying import Marks, Simplifier, Style
 from logitproof.deriving.unfolding import body_of, built_in
 from logitproof.kernel import terms
 from logitproof.kernel.derivative import gradients
@@ -22,6 +22,8 @@ from logitproof.results import Line
 
 Loops = tuple[s.For, ...]
 _ROUNDS = 5  # the last one works out whatever is left
+_LAYERS = range(4, 17)  # fewer fit in one chain, and nobody reads more
+_REPEATED = 24  # characters of a formula that may be written again in each line
 _LONG = 70  # characters, past which a simpler form is looked for
 
 
@@ -35,16 +37,31 @@ def derivatives_in(setting: Setting, expr: Expr) -> list[s.Call]:
 
 def differentiated(setting: Setting, expr: Expr, style: Style) -> Iterator[Line]:
     """The lines that follow `expr`. In each, one rule has been applied to every derivative."""
-    for left in reversed(range(_ROUNDS)):
-        line = advanced(setting, expr, style, last=not left)
+    for done in range(_ROUNDS):
+        line = advanced(setting, expr, style, done)
         if line.expression == expr:
             return
         expr = line.expression
         yield line
 
 
-def advanced(setting: Setting, expr: Expr, style: Style, last: bool = False) -> Line:
-    reasons = []
+def backward_pass(setting: Setting, expr: Expr, style: Style) -> list[list[Line]]:
+    """For a gradient through many layers: a short chain for each, from the loss down to the target."""
+    match expr:
+        case s.Call(name, (body, s.Name() as target)) if is_derivative(setting, expr) and name != "hessian":
+            links = Derivative(setting, name, body, target, (), style).links()
+        case _:
+            return []
+    if setting.rank(body) or not setting.is_plain(body) or len(links) not in _LAYERS:
+        return []
+    layers = [Derivative(setting, "grad", body, link, (), style) for link in reversed(links)]
+    layers.append(Derivative(setting, name, body, target, (), style))
+    return [[Line(layer.call), Line(form, "==", reason)] for layer in layers for form, reason in [layer.step()]]
+
+
+def advanced(setting: Setting, expr: Expr, style: Style, done: int) -> Line:
+    """The next line, after so many are `done`."""
+    reasons, roomy = [], done < 3 and len(derivatives_in(setting, expr)) == 1
 
     def visit(part: Expr, loops: Loops) -> Expr:
         if isinstance(part, s.Generator):
@@ -53,7 +70,7 @@ def advanced(setting: Setting, expr: Expr, style: Style, last: bool = False) -> 
             assert isinstance(part, s.Call)
             if any(loop.start for loop in loops):
                 return part
-            part, reason = _step(setting, part, loops, style, last)
+            part, reason = _step(setting, part, loops, style, done, roomy)
             reasons.append(reason)
             return part
         if isinstance(part, s.Name) and (body := body_of(setting, part)) and not setting.is_plain(part):
@@ -65,17 +82,17 @@ def advanced(setting: Setting, expr: Expr, style: Style, last: bool = False) -> 
     return Line(new, "==", joined(reasons))
 
 
-def _step(setting: Setting, call: s.Call, loops: Loops, style: Style, last: bool) -> tuple[Expr, str]:
+def _step(setting: Setting, call: s.Call, loops: Loops, style: Style, done: int, roomy: bool) -> tuple[Expr, str]:
+    last = done == _ROUNDS - 1
     nested = len(call.args) == 2 and not setting.is_plain(_within(call.args[0], loops))
     inner = (call.args[0], call.args[1]) if nested else inner_derivative(call)
     if inner and not loops and not last:
-        loose = style.loose if isinstance(inner[1], s.Name) and inner[1].name in style.loose else frozenset()
-        first = proposals(setting, inner[0], replace(style, loose=loose | setting.constrained(inner[1])))[0]
+        first = proposals(setting, inner[0], Style(setting.constrained(inner[1])))[0]
         name = "jacobian" if call.name == "hessian" else call.name
         return w.call(name, first, inner[1]), "the gradient" if call.name == "hessian" else "the inner derivative"
     if inner or last or len(call.args) != 2 or not isinstance(call.args[1], s.Name):
         return _worked(setting, _within(call, loops), loops, style), "differentiate"
-    return Derivative(setting, call.name, call.args[0], call.args[1], loops, style).step()
+    return Derivative(setting, call.name, call.args[0], call.args[1], loops, style).step(not done, roomy)
 
 
 def _within(expr: Expr, loops: Loops) -> Expr:
@@ -83,13 +100,15 @@ def _within(expr: Expr, loops: Loops) -> Expr:
     return s.Generator(expr, loops, bracketed=True) if loops else expr
 
 
-def _worked(setting: Setting, expr: Expr, loops: Loops, style: Style, root: Tensor | None = None) -> Expr:
+def _worked(
+    setting: Setting, expr: Expr, loops: Loops, style: Style, root: Tensor | None = None, marks: Marks | None = None
+) -> Expr:
     """As the rules leave it, unless that is too long to read."""
     names = [loop.name for loop in loops]
-    literal = Simplifier(setting, expr, replace(style, literal=True), root).entry(names)
+    literal = Simplifier(setting, expr, replace(style, literal=True), root, marks).entry(names)
     if w.length(literal) <= _LONG and root is None and setting.rank(expr) != len(loops) + 2:
         return literal
-    return min(literal, Simplifier(setting, expr, style, root).entry(names), key=weight)
+    return min(literal, Simplifier(setting, expr, style, root, marks).entry(names), key=weight)
 
 
 @dataclass
@@ -102,34 +121,72 @@ class Derivative:
     target: s.Name
     loops: Loops
     style: Style
-    _pending: dict[Expr, Expr] = field(default_factory=dict, init=False)
+    _marks: dict[Tensor, Expr] = field(default_factory=dict, init=False)
 
     @property
     def call(self) -> Expr:
         return self._of(self.body)
 
-    def step(self) -> tuple[Expr, str]:
+    def step(self, opening: bool = False, roomy: bool = False) -> tuple[Expr, str]:
+        """What the first rule that fits makes of it, and the name of that rule.
+
+        Smaller steps are taken in an `opening` line, and in a `roomy` one, which holds no other derivative.
+        """
         setting, body = self.setting, self.body
-        definition = body_of(setting, body) if built_in(setting, body) is None else None
         if not self.loops and (found := self._backward()):
             return found
-        if definition and self._varies(body) and body != self.target and self._is_compound(definition):
-            assert isinstance(body, s.Name | s.Call)
-            return self._of(definition), definitions([body.name])
-        if not self._rank(body) and self._is_compound(body):
-            if (spread := self._spread(body)) != self.call and self._is_worth(spread):
-                return spread, "term by term"
-            if found := self._product_rule():
+        whole, names = self._opened(body)
+        if opening or self.target.name not in setting.scope.definitions:
+            if names and not self._rank(body) and (opening or self._is_compound(whole)):
+                return self._of(whole), definitions(names)
+            if not self._rank(body) and self._is_compound(body):
+                if self._is_worth(spread := self._spread(body)):
+                    return spread, "term by term"
+                if found := self._product_rule():
+                    return found
+            if not self.loops and (found := self._forward(whole)):
                 return found
-        if not self.loops and (found := self._forward(definition or body)):
-            return found
+        elif roomy and names and self._calls(whole) and w.length(moving := self._termwise(whole)) <= _LONG:
+            return self._of(moving), definitions(names)
         worked = _worked(setting, _within(self.call, self.loops), self.loops, self.style)
-        rule = "chain rule" if self._is_nested(definition or body) else "differentiate"
-        return worked, joined([rule, *self._slopes(definition or body)])
+        rule = "chain rule" if self._is_nested(whole) else "differentiate"
+        slope = self._slopes(whole)
+        new = [use.name for use in free_uses(worked) if use.name in setting.scope.definitions]
+        new = [name for name in new if name not in setting.mentioned(body)]
+        reasons = [f"differentiate {listed(names)}" if names and not slope else rule, *slope]
+        return worked, joined([*reasons, definitions(new) if new else ""])
+
+    def _termwise(self, expr: Expr, change: Callable[[Expr], Expr] = lambda term: term) -> Expr:
+        """With each term changed, and those that are constant left out."""
+        if isinstance(expr, s.Binary) and expr.op in ("+", "-") and self._varies(expr):
+            sides = [(False, expr.left), (expr.op == "-", expr.right)]
+            return w.added((taken, self._termwise(side, change)) for taken, side in sides if self._varies(side))
+        return change(expr)
+
+    def _opened(self, expr: Expr) -> tuple[Expr, list[str]]:
+        """With the definitions written out that make up the formula, or a term of it; and their names."""
+        names = []
+
+        def visit(part: Expr, top: bool = False) -> Expr:
+            match part:
+                case s.Name(name) | s.Call(name) if name in self.setting.scope.definitions:
+                    body = body_of(self.setting, part)
+                    if body and part != self.target and self._varies(part) and (top or not self._rank(part)):
+                        names.append(name)
+                        return body if self._rank(part) else visit(body)
+                case s.Unary() | s.Binary("+" | "-"):
+                    return w.with_parts(part, visit)
+                case s.Binary("*" | "/" as op, a, b) if not self._varies(b) or (op == "*" and not self._varies(a)):
+                    return w.with_parts(part, visit)
+            return part
+
+        return visit(expr, top=True), names
 
     def _of(self, body: Expr, target: Expr | None = None) -> Expr:
         target = target or self.target
         name = "diff" if not self._rank(target) else "jacobian" if self._rank(body) else "grad"
+        if body == target and not self._rank(target):
+            return w.number(1)
         return w.call(self.name if (body, target) == (self.body, self.target) else name, body, target)
 
     def _rank(self, expr: Expr) -> int:
@@ -154,7 +211,15 @@ class Derivative:
     def _is_worth(self, spread: Expr) -> bool:
         """Moving a constant factor is not worth a line."""
         looped = any(isinstance(part, s.Generator) for part, _ in scoped(spread))
-        return bool(self._calls(self.body)) and (looped or len(derivatives_in(self.setting, spread)) > 1)
+        bodies = [call.args[0] for call in derivatives_in(self.setting, spread)]
+        if any(self._is_picked(part) for body in bodies for part, _ in scoped(body)):
+            return False
+        looped = looped and not any(isinstance(part, s.Generator) for body in bodies for part, _ in scoped(body))
+        return bool(self._calls(self.body)) and (looped or len(bodies) > 1)
+
+    def _is_picked(self, expr: Expr) -> bool:
+        """Whether this is an entry of what is varied, whose derivative is clumsy on its own."""
+        return isinstance(expr, s.Subscript) and self._varies(expr.base)
 
     def _slopes(self, *exprs: Expr) -> list[str]:
         return slopes(self.setting, [use for expr in exprs for use in self._calls(expr)])
@@ -162,11 +227,12 @@ class Derivative:
     def _spread(self, expr: Expr) -> Expr:
         """The derivative of a scalar, moved past sums and constant factors."""
         match expr:
+            case _ if not self._varies(expr):
+                return self._of(expr)
             case s.Unary("-", operand):
                 return w.negative(self._spread(operand))
-            case s.Binary("+" | "-" as op, left, right):
-                sides = [(False, left), (op == "-", right)]
-                return w.added((taken, self._spread(side)) for taken, side in sides if self._varies(side))
+            case s.Binary("+" | "-"):
+                return self._termwise(expr, self._spread)
             case s.Binary("*" | "/" as op, left, right) if not self._varies(right):
                 return s.Binary(op, self._spread(left), right)
             case s.Binary("*", left, right) if not self._varies(left):
@@ -197,7 +263,7 @@ class Derivative:
         match self.body:
             case s.Binary("*" | "/" as op, f, g) if self._varies(f) and self._varies(g):
                 df, dg = (self._of(part) for part in (f, g))
-                first, second = w.multiplied([g, df]), w.multiplied([f, dg])
+                first, second = w.joined("*", g, df), w.joined("*", f, dg)
                 if op == "*":
                     return w.joined("+", first, second), "product rule"
                 square = s.Binary("**", g, w.number(2))
@@ -205,10 +271,7 @@ class Derivative:
         return None
 
     def links(self) -> list[s.Name]:
-        """The definitions on the way from the target to a scalar, first to last.
-
-        A scalar that sums an array up is a part of the loss, and no link.
-        """
+        """The arrays that are defined on the way from the target to the body, first to last."""
         setting = self.setting
         names = [s.Name(d.name) for d in setting.reached(self.body) if d.parameters is None]
         names = [name for name in names if name not in (self.body, self.target) and self._varies(name)]
@@ -218,7 +281,7 @@ class Derivative:
 
     def _backward(self) -> tuple[Expr, str] | None:
         """The chain rule as backpropagation has it: in terms of the gradients in the next definitions."""
-        if self._rank(self.body):
+        if self._rank(self.body) or (w.length(self.body) > _REPEATED and not isinstance(self.body, s.Name)):
             return None
         setting, root = self.setting, self.setting.tensor(self.call)
         forward = set(terms.tensors(setting.tensor(self.body)))
@@ -250,16 +313,17 @@ class Derivative:
 
     def _mark(self, call: Expr) -> Tensor:
         """A symbol that stands for a derivative which is left to the next line."""
-        self._pending[s.Name(show(call))] = call
-        return Input(show(call), REAL, self.setting.node(call).shape)
+        mark = Input(show(call), REAL, self.setting.node(call).shape)
+        self._marks[mark] = call
+        return mark
 
     def _chained(self, root: Tensor, place: int) -> tuple[Expr, str] | None:
         """`place` is that of the definition among the arguments of a derivative that is left."""
-        form = w.rewritten(_worked(self.setting, self.call, (), self.style, root), self._pending.get)
+        form = _worked(self.setting, self.call, (), self.style, root, self._marks)
         links = list(dict.fromkeys(call.args[place] for call in derivatives_in(self.setting, form)))
         if not links:
             return None
-        bodies = [body_of(self.setting, link) or link for link in links] if place else [self.body]
+        bodies = [body_of(self.setting, link) or link for link in links] if place else [self._opened(self.body)[0]]
         return form, joined([f"chain rule through {listed(map(show, links))}", *self._slopes(*bodies)])
 
 

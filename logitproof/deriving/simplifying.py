@@ -1,6 +1,6 @@
 """Propose short forms of a formula, in the names of its case. Nothing here is proved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -40,6 +40,7 @@ from logitproof.language import syntax as s
 from logitproof.language import tree
 from logitproof.language.syntax import Expr
 
+Marks = Mapping[Tensor, Expr]
 _LISTED = 8  # an axis up to this long may be written out entry by entry
 _TRIED_CALLS = 24
 
@@ -55,9 +56,14 @@ class Style:
 
 
 class Simplifier:
-    """Writes the index form of `expr`, or another `root` that is made of the same definitions."""
+    """Writes the index form of `expr`, or another `root` that is made of the same definitions.
 
-    def __init__(self, setting: Setting, expr: Expr, style: Style, root: Tensor | None = None) -> None:
+    A tensor in `marks` is written as it says there.
+    """
+
+    def __init__(
+        self, setting: Setting, expr: Expr, style: Style, root: Tensor | None = None, marks: Marks | None = None
+    ) -> None:
         self.setting, self.style, self.root = setting, style, root or setting.tensor(expr)
         self.lifter = setting.lifter()
         self.recogniser = setting.recogniser(style.loose, style.avoid) if style.guess else None
@@ -69,6 +75,8 @@ class Simplifier:
         for known in (*names, *calls):
             if atom := setting.spelled(known, style.loose):
                 self._terms[atom.value] = atom[axes_of(atom.shape)]
+        for mark, syntax in (marks or {}).items():
+            self._terms[mark] = self._atom(syntax, mark)
         for made in calls:
             self._try(made)
             self._try_functions(made.args[0] if len(made.args) == 1 else None)

@@ -35,7 +35,8 @@ def _written_out(setting: Setting, link: Expr) -> list[Line] | None:
     with contextlib.suppress(InputError, Unsupported):
         match link:
             case s.Chain((left, right), ("==",)):
-                return checked(setting, between(setting, left, right), link)
+                *before, last = (checked(setting, chain, link) for chain in between(setting, left, right))
+                return last and [line for chain in (*before, last) for line in chain or ()]
     return None
 
 

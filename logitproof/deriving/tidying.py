@@ -145,7 +145,7 @@ class Tidier:
         found = self._guessed[core, constant]
         if found is None:
             return t
-        if is_call(found) and is_call(minus(ONE, core)):
+        if is_call(found) and is_call(minus(ONE, core)) and cost(found) >= cost(minus(ONE, core)):
             return t  # `1 - sigmoid(x)` still cancels, where `sigmoid(-x)` would not
         return min(t, times(constant, found), key=cost)
 

@@ -21,7 +21,8 @@ def length(expr: Expr) -> int:
 def leaves(expr: Expr) -> tuple[str, ...]:
     """Its names and numbers. Two equal formulas with the same ones differ by no more than their order."""
     found = (part for part, _ in scoped(expr) if isinstance(part, s.Name | s.Call | s.Number))
-    return tuple(sorted(part.name if isinstance(part, s.Name | s.Call) else show(part) for part in found))
+    words = (part.name if isinstance(part, s.Name | s.Call) else show(part) for part in found)
+    return tuple(sorted(word for word in words if word not in ("sum", "dot")))  # `@` says these too
 
 
 def shortest(options: Iterable[Expr]) -> Expr:
@@ -79,6 +80,10 @@ def _times(left: Expr, right: Expr) -> Expr:
     return s.Binary("*", left, right)
 
 
+def is_quotient(expr: Expr) -> bool:
+    return isinstance(expr, s.Binary) and expr.op == "/"
+
+
 def is_matmul(expr: Expr) -> bool:
     return isinstance(expr, s.Binary) and expr.op == "@"
 
@@ -115,9 +120,9 @@ def joined(op: str, left: Expr, right: Expr) -> Expr:
         return s.Binary("-" if op == "+" else "+", left, negative(right))
     if op == "*" and number(1) in (left, right):
         return left if right == number(1) else right
-    if op == "*" and is_negative(right):
+    if op in ("*", "@") and is_negative(right):
         return joined(op, negative(left), negative(right))
-    return s.Binary(op, left, right)
+    return _times(left, right) if op == "*" and not is_quotient(right) else s.Binary(op, left, right)
 
 
 def rewritten(expr: Expr, change: Callable[[Expr], Expr | None]) -> Expr:
