@@ -1,7 +1,7 @@
 """The Python interface. Each method imports its own machinery, so that loading a case is quick."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,9 @@ from logitproof.results import ClaimResult, FileResult
 from logitproof.verifying.effort import SECONDS, Effort
 
 if TYPE_CHECKING:
+    from logitproof.auditing.findings import Audit
     from logitproof.training.objective import Objective
+    from logitproof.verifying.files import Item
 
 
 def load(path: str | os.PathLike[str]) -> "Case":
@@ -35,6 +37,35 @@ def verify(
     from logitproof.verifying.files import verify_paths
 
     return Verification(verify_paths(paths or default_paths()[0], Effort(timeout), jobs=jobs, strict=strict))
+
+
+def report(
+    *paths: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    title: str = "",
+    fragment: bool = False,
+    timeout: float = SECONDS,
+) -> "Verification":
+    """Verify with the proofs written out, to show in a notebook or to write as .tex, .pdf or .html."""
+    from logitproof.verifying.discovery import default_paths, discover
+    from logitproof.verifying.files import read
+
+    items = [read(source) for source in discover(paths or default_paths()[0])]
+    return _reported(items, output, title, fragment, timeout)
+
+
+def _reported(
+    items: Sequence["Item"], output: str | os.PathLike[str] | None, title: str, fragment: bool, timeout: float
+) -> "Verification":
+    from logitproof.presenting.report import check_output, write_report
+    from logitproof.verifying.files import verify_all
+
+    if output is not None:
+        check_output(output, fragment)
+    files = verify_all(items, Effort(timeout, explain=True))
+    if output is not None:
+        write_report(files, output, title, fragment)
+    return Verification(files)
 
 
 class Case:
@@ -75,15 +106,21 @@ class Case:
         timeout: float = SECONDS,
     ) -> "Verification":
         """Verify with the proofs written out, to show in a notebook or to write as .tex, .pdf or .html."""
-        from logitproof.presenting.report import check_output, write_report
-        from logitproof.verifying.files import verify_all
+        return _reported([self.file], output, title, fragment, timeout)
 
-        if output is not None:
-            check_output(output, fragment)
-        files = verify_all([self.file], Effort(timeout, explain=True))
-        if output is not None:
-            write_report(files, output, title, fragment)
-        return Verification(files)
+    def audit(
+        self,
+        function: Callable[..., Any],
+        target: str | Sequence[str],
+        dtype: Any = "float64",
+        *,
+        given: str | Sequence[str] = (),
+        backward: bool = False,
+    ) -> "Audit":
+        """Compare a function, whose parameters are named for symbols, with the exact value of `target`."""
+        from logitproof.auditing.audit import audit
+
+        return audit(self.checker, function, target, dtype, given, backward)
 
     def objective(self, expression: str, wrt: str | Sequence[str], data: Mapping[str, Any]) -> "Objective":
         """`expression` as a function of the symbols `wrt`, with the other symbols bound to `data`."""

@@ -40,6 +40,7 @@ def _options(
 COMMANDS = [
     "verify",
     "report",
+    "audit",
     "init",
     "train",
     "predict",

@@ -1,0 +1,110 @@
+"""The way in: audit a function against one target or several."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from logitproof.auditing.calling import FLOAT32, FLOAT64, Caller
+from logitproof.auditing.findings import Audit, Finding
+from logitproof.auditing.judging import Mismatch
+from logitproof.auditing.ordinary import Ordinary
+from logitproof.auditing.signatures import Signature
+from logitproof.auditing.slips import likely_slip
+from logitproof.auditing.tails import Tails
+from logitproof.auditing.target import Input, Target, largest
+from logitproof.language.checking import Checker
+from logitproof.language.source import InputError
+
+
+def audit(
+    checker: Checker,
+    function: Callable[..., Any],
+    target: str | Sequence[str],
+    dtype: Any = "float64",
+    given: str | Sequence[str] = (),
+    backward: bool = False,
+) -> Audit:
+    texts, conditions, precision = _texts(target, "target"), _texts(given, "condition"), _dtype(dtype)
+    if not texts:
+        raise InputError("there is no target to audit against")
+    used = {name for text in texts for name in Target(checker, text, conditions, ()).used}
+    signature = Signature(function, checker.scope, [name for name in checker.scope.symbols if name in used])
+    findings: list[Finding] = []
+    compared: set[object] = set()
+    for part, text in enumerate(texts):
+        caller = Caller(
+            signature, Target(checker, text, conditions, signature.names), backward, part, len(texts)
+        )
+        findings += _findings(caller, precision, compared)
+    return Audit(signature.name, texts, precision.name, tuple(findings), len(compared))
+
+
+def _texts(texts: Any, what: str) -> tuple[str, ...]:
+    listed = tuple(texts) if isinstance(texts, list | tuple) else (texts,)
+    if not all(isinstance(text, str) for text in listed):
+        raise InputError(f"a {what} is a formula in a string")
+    return listed
+
+
+def _dtype(dtype: Any) -> np.dtype:
+    """From a name, or from the dtype of NumPy, PyTorch or JAX."""
+    name = str(getattr(dtype, "__name__", dtype)).removeprefix("torch.").lower()
+    if name not in ("float32", "float64", "float"):
+        raise InputError(f"the dtype must be float32 or float64, not {name}")
+    return FLOAT32 if name == "float32" else FLOAT64
+
+
+def _findings(caller: Caller, dtype: np.dtype, compared: set[object]) -> Iterator[Finding]:
+    ordinary, target = Ordinary(caller), caller.target
+    if wrong := ordinary.wrong():
+        message = f"it {wrong.detail or _error(wrong)}"
+        others = [f"With {arrays} it raises {error}" for error, arrays in list(caller.refusals.items())[1:]]
+        suggestion = "\n".join(filter(None, [likely_slip(ordinary, wrong), *others]))
+        yield Finding("wrong", wrong.cause, target.text, message, *_shown(target, wrong, FLOAT64), suggestion)
+    else:
+        tails = Tails(ordinary, dtype)
+        faults = tails.unstable()
+        suggestion = _stable_form(target) if faults else ""
+        for fault, where in faults:
+            message = f"it {fault.detail or _error(fault)} {where}"
+            yield Finding(
+                "unstable", fault.cause, target.text, message, *_shown(target, fault, dtype), suggestion
+            )
+        compared |= tails.judge.compared
+    compared |= ordinary.judge.compared
+    if caller.changed:
+        name, at = caller.changed
+        message = f"it changes its argument `{name}`"
+        yield Finding("wrong", "changes its arguments", target.text, message, _inputs(at, FLOAT64))
+
+
+def _error(mismatch: Mismatch) -> str:
+    scale = largest(mismatch.expected)
+    if not scale:
+        return "does not give 0"
+    share = mismatch.error / scale
+    return (
+        f"is off by {f'{100 * share:.3g}%' if 1e-3 <= share < 10 else f'{share:.2g} times the largest entry'}"
+    )
+
+
+def _shown(target: Target, mismatch: Mismatch, dtype: np.dtype) -> tuple[dict[str, Any], Any, Any]:
+    got = None if mismatch.got is None else _listed(mismatch.got, dtype)
+    return _inputs(mismatch.at, dtype), _listed(mismatch.expected, dtype), got
+
+
+def _inputs(at: Input, dtype: np.dtype) -> dict[str, Any]:
+    return {**at.sizes, **{name: _listed(x, dtype) for name, x in at.values.items()}}
+
+
+def _listed(array: np.ndarray, dtype: np.dtype) -> Any:
+    """Each entry has the fewest digits that give it back in this dtype."""
+    with np.errstate(over="ignore"):
+        return array.astype(dtype).astype(str).astype(float).tolist()
+
+
+def _stable_form(target: Target) -> str:
+    from logitproof.arrays.compiling import Program, lower
+
+    return Program(lower(target.node), readable=True).source

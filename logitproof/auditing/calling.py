@@ -1,0 +1,127 @@
+"""Run the user's function at an input, with the kind of array that it wants."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from logitproof.auditing.frameworks import Jax, NumPy, frameworks, is_instance, to_numpy
+from logitproof.auditing.signatures import Signature
+from logitproof.auditing.target import Input, Target
+from logitproof.language import tree
+from logitproof.language.building import unnamed
+from logitproof.language.domains import NATURAL, ONEHOT, Finite, Range
+from logitproof.language.source import InputError
+
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+# What a function raises when it is given another library's arrays.
+_FOREIGN = (TypeError, AttributeError, RuntimeError)
+
+
+class Raised(Exception):
+    """The user's function raised the `__cause__` of this."""
+
+
+class Misshapen(Exception):
+    """The user's function returned something that cannot be the target."""
+
+
+class Caller:
+    """`part` is the target's place among the `parts` values that the function returns."""
+
+    def __init__(self, signature: Signature, target: Target, backward: bool, part: int, parts: int) -> None:
+        self.signature, self.target, self._part, self._parts = signature, target, part, parts
+        self.changed: tuple[str, Input] | None = None  # the first argument that was written to
+        self.refusals: dict[str, str] = {}  # what it raised for each kind of array, if it takes none
+        self._framework, self._whole = NumPy(), False
+        self._varied = _varied(target.node) if backward or signature.has_backward else []
+        if backward and not self._varied:
+            raise InputError("a backward pass is audited against a derivative, such as `grad(E, w)`")
+        if missing := [name for name in self._varied if name not in signature.names]:
+            raise InputError(f"a backward pass needs `{missing[0]}` to be a parameter of `{signature.name}`")
+
+    def settle(self, inputs: Sequence[Input]) -> None:
+        """Find the arrays that the function takes, and whether it wants its labels as integers."""
+        for self._framework in frameworks():
+            errors = []
+            for self._whole in (False, True):
+                for at in inputs:
+                    try:
+                        result = self._run(at, FLOAT64)
+                    except Raised as error:
+                        errors.append(error)
+                        continue
+                    # JAX takes NumPy's arrays too, but rounds them to float32.
+                    if is_instance(result, "jax", "Array"):
+                        self._framework = Jax()
+                    self.changed, self.refusals = None, {}
+                    return
+            self.refusals.setdefault(str(errors[0]), self._framework.name)
+            if not isinstance(errors[0].__cause__, _FOREIGN) and type(self._framework) is NumPy:
+                break
+        self._framework, self._whole = NumPy(), False
+
+    def __call__(self, at: Input, dtype: np.dtype) -> np.ndarray:
+        result = self._run(at, dtype)
+        try:
+            array = to_numpy(result)
+        except (TypeError, ValueError):
+            array = np.array(None)
+        if array.dtype.kind not in "fiub":
+            raise Misshapen(
+                f"returns {'None' if result is None else type(result).__name__}, not real numbers"
+            )
+        return array
+
+    def _run(self, at: Input, dtype: np.dtype) -> Any:
+        values = {name: self._typed(node, at, dtype) for name, node in self.target.arguments.items()}
+        with (
+            self._framework.precision(dtype),
+            np.errstate(all="ignore"),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            arguments = {n: x if isinstance(x, int) else self._framework.array(x) for n, x in values.items()}
+            try:
+                result = self._derivative(self._varied, arguments)
+            except Misshapen:
+                raise
+            except (Exception, SystemExit) as error:
+                raise Raised(f"{type(error).__name__}: {str(error).strip()}".splitlines()[0]) from error
+        for name, before in values.items():
+            if not self.changed and not np.array_equal(to_numpy(arguments[name]), before):
+                self.changed = name, at
+        return result
+
+    def _derivative(
+        self, names: Sequence[str], arguments: Mapping[str, Any], name: str = "", x: Any = None
+    ) -> Any:
+        """The function's result with `name` set to `x`, differentiated in the last of `names` first."""
+        arguments = {**arguments, name: x} if name else arguments
+        if names:
+            inner = partial(self._derivative, names[1:], arguments, names[0])
+            return self._framework.derivative(inner, arguments[names[0]])
+        result = self.signature.call(arguments)
+        if self._parts == 1:
+            return result
+        if not isinstance(result, tuple | list) or len(result) != self._parts:
+            raise Misshapen(f"does not return a tuple of {self._parts} values, one for each target")
+        return result[self._part]
+
+    def _typed(self, node: tree.Node, at: Input, dtype: np.dtype) -> np.ndarray | int:
+        if not isinstance(node, tree.Symbol):
+            return int(Target.value(node, Input(at.sizes, {}))[0])  # type: ignore[arg-type]
+        value, domain = at.values[node.name], node.domain
+        counts = domain in (NATURAL, ONEHOT) or (
+            isinstance(domain, Finite) and all(label.denominator == 1 for label in domain.values)
+        )
+        if isinstance(domain, Range) or (counts and self._whole):
+            return value.astype(np.int64) if value.ndim else int(value)
+        return value.astype(dtype)
+
+
+def _varied(node: tree.Node) -> list[str]:
+    """What a derivative is taken in, from the outside in."""
+    node = unnamed(node)
+    return [node.target.name, *_varied(node.body)] if isinstance(node, tree.Derivative) else []

@@ -1,0 +1,148 @@
+"""Whether a function's result at one input is off by more than rounding and conditioning explain."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitproof.auditing.calling import FLOAT64, Caller, Misshapen, Raised
+from logitproof.auditing.findings import Cause
+from logitproof.auditing.target import FARTHEST, Input, Target, largest
+from logitproof.language.domains import NATURAL, ONEHOT, POSDEF, SYMMETRIC, Finite, Interval, Range
+from logitproof.language.tree import Symbol
+from logitproof.referees.sampling import Sampler, is_continuous
+
+_JOLTS = 4  # each is tried both ways
+_MARGIN = 4  # a few random jolts fall short of the worst one
+_HEADROOM = 1_000  # this close to the largest float, even a mean overflows
+
+
+@dataclass(frozen=True)
+class Standard:
+    dtype: np.dtype
+    reach: float  # the largest exponent at an input that counts
+    tolerance: float  # of the largest entry
+    jolt: float  # a change of the input, as a share of it, whose effect is no fault of the function
+
+
+# Constants in float32 are forgiven, and one part in a million is not.
+ORDINARY = Standard(FLOAT64, reach=6, tolerance=2.0**-21, jolt=2.0**-24)
+
+
+def in_the_tails(dtype: np.dtype) -> Standard:
+    """An error is large when three quarters of the digits are lost."""
+    eps = float(np.finfo(dtype).eps)
+    return Standard(dtype, FARTHEST, tolerance=eps**0.25, jolt=8 * eps)
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    at: Input
+    cause: Cause
+    expected: np.ndarray
+    got: np.ndarray | None = None
+    detail: str = ""
+
+    @property
+    def error(self) -> float:
+        return largest(self.got - self.expected) if self.got is not None and self.cause == "value" else np.inf
+
+
+class Judge:
+    def __init__(self, caller: Caller, standard: Standard) -> None:
+        self.caller, self.target, self.standard = caller, caller.target, standard
+        self.compared: set[object] = set()
+
+    def fault(self, at: Input) -> Mismatch | None:
+        mismatch = self.mismatch(at)
+        return None if mismatch is None or self.excuses(mismatch) else mismatch
+
+    def mismatch(self, at: Input) -> Mismatch | None:
+        """How the result differs from the truth, whatever the reason."""
+        dtype = self.standard.dtype
+        expected = self.target.truth(at, self.standard.reach)
+        if expected is None or largest(expected) > float(np.finfo(dtype).max) / _HEADROOM:
+            return None
+        self.compared.add(at.key)
+        try:
+            got = self.caller(at, dtype)
+        except Raised as error:
+            return Mismatch(at, "raises", expected, detail=f"raises {error}")
+        except Misshapen as error:
+            return Mismatch(at, "shape", expected, detail=str(error))
+        if got.shape != expected.shape:
+            return Mismatch(
+                at, "shape", expected, got, f"returns the shape {got.shape}, not {expected.shape}"
+            )
+        if not np.isfinite(got).all():
+            return Mismatch(
+                at, "not finite", expected, got, f"gives {'NaN' if np.isnan(got).any() else 'infinity'}"
+            )
+        mismatch = Mismatch(at, "value", expected, got)
+        return mismatch if mismatch.error > self._allowance(largest(expected), got.dtype) else None
+
+    def _allowance(self, scale: float, returned: np.dtype) -> float:
+        dtype, relative = self.standard.dtype, self.standard.tolerance * scale
+        if self.standard.jolt < ORDINARY.jolt or dtype != FLOAT64:
+            # A true zero has no size to measure by. Below the root of the least float, products underflow.
+            return max(relative, 4 * float(np.finfo(dtype).tiny) ** 0.5) if scale else np.inf
+        # Terms of an ordinary size leave this much when they cancel, in whichever dtype the function works.
+        eps = float(np.finfo(returned if returned.kind == "f" else dtype).eps)
+        return relative + 8 * eps if scale else eps**0.5
+
+    def excuses(self, mismatch: Mismatch) -> bool:
+        """Whether the truth itself moves that much when the last bits of the input do."""
+        if mismatch.cause == "shape":
+            return False
+        scale = largest(mismatch.expected)
+        # A problem that loses every digit to its conditioning excuses anything.
+        hopeless = scale or 1.0
+        return any(_MARGIN * move >= min(mismatch.error, hopeless) for move in self._moves(mismatch))
+
+    def _moves(self, mismatch: Mismatch) -> Iterator[float]:
+        at, jolt, symbols = mismatch.at, self.standard.jolt, self.target.symbols
+        neighbours = [
+            (jolted(symbols, at, way * jolt, seed), 1.0) for seed in range(_JOLTS) for way in (1, -1)
+        ]
+        if mismatch.cause == "value":
+            # A label enters sums as a number, so it is uncertain too: `softmax(z) - onehot` is sound.
+            labels = [symbol for symbol in symbols if not is_continuous(symbol.domain)]
+            neighbours[1:1] = [
+                (_relabelled(label, at), jolt * max(1, largest(at.values[label.name]))) for label in labels
+            ]
+        for neighbour, share in neighbours:
+            if (there := Target.value(self.target.node, neighbour)[0]) is not None:
+                yield share * largest(there - mismatch.expected)
+
+
+def jolted(symbols: Sequence[Symbol], at: Input, share: float, seed: int) -> Input:
+    """An entry moves by a share of the largest in its array. One that cannot change sign, by one of itself."""
+    random, moved = np.random.default_rng(seed), {}
+    for symbol in symbols:
+        x, domain = at.values[symbol.name], symbol.domain
+        if not is_continuous(domain):
+            continue
+        noise = share * random.uniform(0.5, 1, x.shape) * random.choice([-1, 1], x.shape)
+        if isinstance(domain, Interval):
+            signed = (domain.low is None or domain.low < 0) and (domain.high is None or domain.high > 0)
+            inside = Sampler.nearest(domain, x + noise * ((largest(x) or 1) if signed else x), at.sizes)
+            moved[symbol.name] = np.where(np.isnan(inside), x, inside)
+        elif domain in (SYMMETRIC, POSDEF):
+            moved[symbol.name] = x + largest(x) * (noise + noise.swapaxes(-1, -2))
+        else:
+            moved[symbol.name] = x + x * noise
+    return at.moved(moved)
+
+
+def _relabelled(symbol: Symbol, at: Input) -> Input:
+    x, domain = at.values[symbol.name], symbol.domain
+    if isinstance(domain, Finite):
+        labels = np.array(domain.values, float)
+        x = labels[(abs(x[..., None] - labels).argmin(-1) + 1) % len(labels)]
+    elif isinstance(domain, Range):
+        x = (x + 1) % domain.size.at(at.sizes)
+    elif domain == ONEHOT:
+        x = np.roll(x, 1, -1)
+    elif domain == NATURAL:
+        x = x + 1
+    return at.moved({symbol.name: x})

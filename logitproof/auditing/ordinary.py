@@ -1,0 +1,125 @@
+"""Look for an ordinary input at which the function is wrong, and make it as small as it can be."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from logitproof.auditing.calling import FLOAT32, FLOAT64, Caller, Misshapen, Raised
+from logitproof.auditing.inputs import Inputs, Style
+from logitproof.auditing.judging import ORDINARY, Judge, Mismatch
+from logitproof.auditing.target import FARTHEST, Input, largest
+from logitproof.language import tree
+from logitproof.language.domains import Interval
+from logitproof.language.source import InputError
+from logitproof.referees.sampling import Sampler
+
+_WORK = 40_000  # operations for the truth; one round of each style is made whatever it costs
+_MOST = 240
+_STYLES: tuple[Style, ...] = ("general", "round", "wide")
+_SHRINKS = 120  # simpler values that are tried
+_SHRUNK_BY = 1_000  # an error this much less in float64 than in float32 is rounding
+
+
+class Ordinary:
+    def __init__(self, caller: Caller) -> None:
+        self.caller, self.target = caller, caller.target
+        # Some formulas have a large exponent all over their domain.
+        for reach in (ORDINARY.reach, 30, FARTHEST):
+            self.inputs = Inputs(self.target, reach)
+            self.tried = [(style, at) for style, at in self._draws() if at]
+            self.general = [at for style, at in self.tried if style == "general"]
+            if len({tuple(at.sizes.values()) for at in self.general}) > len(self.inputs.sizes) / 2:
+                break
+        if not self.tried:
+            raise InputError(f"no input was found at which `{self.target.text}` is defined and `given` holds")
+        self.general = self.general or [at for _, at in self.tried]
+        self.judge = Judge(caller, replace(ORDINARY, reach=reach))
+        caller.settle(sorted(self.general[:8], key=lambda at: 1 in at.sizes.values())[:3])
+
+    def _draws(self) -> Iterator[tuple[Style, Input | None]]:
+        sizes = self.inputs.sizes
+        work = len(_STYLES) * sum(map(self.inputs.weight, sizes))
+        rounds = max(1, min(_WORK // work, _MOST // (len(_STYLES) * len(sizes))))
+        for _, style, each in itertools.product(range(rounds), _STYLES, sizes):
+            yield style, self.inputs.draw(each, style)
+
+    def wrong(self) -> Mismatch | None:
+        faults = (self._fault(at, style == "general") for style, at in self.tried)
+        found = next(filter(None, faults), None)
+        return found and self._simplest(self._smallest(found))
+
+    def is_wrong(self, at: Input) -> bool:
+        return self._fault(at, general=True) is not None
+
+    def _fault(self, at: Input, general: bool) -> Mismatch | None:
+        mismatch = self.judge.mismatch(at)
+        if mismatch is None or mismatch.cause == "shape":
+            return mismatch
+        if mismatch.cause != "value":
+            # A 0/0 at a tie is a right formula, badly guarded, and is left to the search of the tails.
+            return mismatch if general else None
+        if self._shrinks_with_precision(mismatch):
+            return None
+        return None if self.judge.excuses(mismatch) and not self._is_exact(mismatch) else mismatch
+
+    def _shrinks_with_precision(self, mismatch: Mismatch) -> bool:
+        try:
+            coarse = self.caller(mismatch.at, FLOAT32)
+        except (Raised, Misshapen):
+            return False
+        same = coarse.shape == mismatch.expected.shape
+        return same and largest(coarse - mismatch.expected) > _SHRUNK_BY * mismatch.error
+
+    def _is_exact(self, mismatch: Mismatch) -> bool:
+        """Sums of a few eighths do not round, so the wrong side of a jump has no excuse.
+
+        Not so in a derivative: where kinks cancel, it exists though backpropagation is right to miss it.
+        """
+        at = mismatch.at
+        return (
+            not any(isinstance(node, tree.Derivative) for node in self.target.question.nodes)
+            and all(size <= 2 for size in at.sizes.values())
+            and all((8 * x == np.round(8 * x)).all() for x in at.values.values())
+            and mismatch.error > 1e-3 * max(1, largest(mismatch.expected))
+        )
+
+    def _alike(self, at: Input | None, found: Mismatch, general: bool) -> Mismatch | None:
+        fault = at and self._fault(at, general)
+        return fault if fault and fault.cause == found.cause else None
+
+    def _smallest(self, found: Mismatch) -> Mismatch:
+        total = sum(found.at.sizes.values())
+        smaller = itertools.takewhile(lambda sizes: sum(sizes.values()) < total, self.inputs.small_sizes())
+        for sizes, style in itertools.product(itertools.islice(smaller, 30), 3 * _STYLES):
+            if fault := self._alike(self.inputs.draw(sizes, style), found, style == "general"):
+                return fault
+        return found
+
+    def _simplest(self, found: Mismatch) -> Mismatch:
+        """Zero is not offered first: an example is clearer if every term takes part in it."""
+        tries = 0
+        for symbol in self.target.symbols:
+            for index in np.ndindex(
+                found.at.values[symbol.name].shape if isinstance(symbol.domain, Interval) else (0,)
+            ):
+                x = found.at.values[symbol.name].copy()
+                entry = float(x[index])
+                for simpler in dict.fromkeys([1, 2, -1, *(round(entry, places) for places in range(4))]):
+                    if simpler == entry:
+                        break
+                    if tries > _SHRINKS and simpler != round(entry, 3):
+                        continue
+                    x[index], tries = simpler + 0.0, tries + 1
+                    if not np.array_equal(Sampler.nearest(symbol.domain, x, found.at.sizes), x):
+                        continue
+                    if fault := self._alike(found.at.moved({symbol.name: x.copy()}), found, general=True):
+                        found = fault
+                        break
+        return found
+
+    def in_dtype(self, dtype: np.dtype) -> list[Input]:
+        """The inputs that were tried, for the search of the tails to judge by its own standard."""
+        inputs = [at for _, at in self.tried]
+        return inputs if dtype == FLOAT64 else [at.rounded(dtype) for at in inputs]

@@ -1,0 +1,102 @@
+"""Which symbol or dimension each parameter of a function stands for."""
+
+import inspect
+import sys
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from inspect import Parameter
+from typing import Any
+
+from logitproof.auditing.frameworks import is_instance
+from logitproof.language.case import Scope
+from logitproof.language.source import InputError
+from logitproof.language.spelling import nearest, plain
+
+_LIBRARIES = ("numpy", "scipy", "math", "torch", "jax")
+_GATHERING = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+
+
+class Signature:
+    """`used` are the symbols of the target, in the order declared."""
+
+    def __init__(self, function: Any, scope: Scope, used: Sequence[str]) -> None:
+        if not callable(function):
+            raise InputError(f"the function to audit must be callable, not {type(function).__name__}")
+        custom = _autograd_function(function)
+        self.function: Callable[..., Any] = custom.apply if custom else function
+        self.name: str = getattr(custom or function, "__name__", type(function).__name__)
+        self.has_backward = bool(custom) or is_instance(function, "jax", "custom_vjp", "custom_jvp")
+        self._positional: list[str] = []
+        self._keywords: dict[str, str] = {}
+        parameters = _parameters(function, custom)
+        if parameters is None or _is_from_a_library(function):
+            # Nobody chose these names to fit a case.
+            self._positional += used
+        else:
+            self._match(parameters, scope, used)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self._positional, *self._keywords.values()]
+
+    def call(self, arguments: Mapping[str, Any]) -> Any:
+        positional = (arguments[name] for name in self._positional)
+        return self.function(*positional, **{key: arguments[name] for key, name in self._keywords.items()})
+
+    def _match(self, parameters: list[Parameter], scope: Scope, used: Sequence[str]) -> None:
+        """Arguments go by position as far as they can, since `jax.grad` and `apply` take no keywords."""
+        known = [*(name for name, symbol in scope.symbols.items() if symbol.domain), *scope.dimensions]
+        for place, parameter in enumerate(parameters):
+            if parameter.kind in _GATHERING:
+                continue
+            name = _meaning(parameter.name, known)
+            if parameter.default is not Parameter.empty and name not in (*used, *scope.dimensions):
+                continue
+            if name is None:
+                what = "a definition, not a symbol" if parameter.name in scope.definitions else "not a symbol"
+                hint = (
+                    nearest(parameter.name, known) or f"The target's symbols are {', '.join(used) or 'none'}."
+                )
+                raise InputError(f"the parameter `{parameter.name}` of `{self.name}` is {what}", hint=hint)
+            if parameter.kind is Parameter.KEYWORD_ONLY or place > len(self._positional):
+                self._keywords[parameter.name] = name
+            else:
+                self._positional.append(name)
+        if any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters):
+            self._keywords |= {name: name for name in used if name not in self.names}
+
+
+def _meaning(parameter: str, known: Collection[str]) -> str | None:
+    """`lambda_` and `λ` both stand for `lambda`."""
+    if parameter in known:
+        return parameter
+    return next((name for name in known if plain(name) in (plain(parameter), parameter.rstrip("_"))), None)
+
+
+def _autograd_function(function: Any) -> Any:
+    """The `torch.autograd.Function` that this is, or whose `apply` it is."""
+    owner = getattr(function, "__self__", function)
+    if "torch" in sys.modules and isinstance(owner, type):
+        return owner if issubclass(owner, sys.modules["torch"].autograd.Function) else None
+    return None
+
+
+def _parameters(function: Any, custom: Any) -> list[Parameter] | None:
+    if custom:
+        inherited = sys.modules["torch"].autograd.Function.setup_context
+        return list(inspect.signature(custom.forward).parameters.values())[
+            custom.setup_context is inherited :
+        ]
+    try:
+        signature = inspect.signature(
+            function.forward if is_instance(function, "torch.nn", "Module") else function
+        )
+    except ValueError:  # written in C
+        return None
+    return list(signature.parameters.values())
+
+
+def _is_from_a_library(function: Any) -> bool:
+    function = function.func if isinstance(function, partial) else function
+    module = getattr(inspect.unwrap(function), "__module__", None) or type(function).__module__
+    return module.partition(".")[0] in _LIBRARIES

@@ -1,0 +1,209 @@
+"""Name the slip that would turn the target into what a wrong function returns."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from logitproof.auditing.calling import FLOAT64, Misshapen, Raised
+from logitproof.auditing.judging import Mismatch
+from logitproof.auditing.ordinary import Ordinary
+from logitproof.auditing.target import Input, Target, largest
+from logitproof.language import tree
+from logitproof.language.building import unnamed
+from logitproof.language.printing import show
+from logitproof.referees.sampling import is_continuous
+
+_CLOSE = 1e-8
+_SAMPLES = 10
+_TERMS = 8
+
+
+@dataclass(frozen=True)
+class _Sample:
+    at: Input
+    expected: np.ndarray
+    got: np.ndarray
+
+
+def likely_slip(ordinary: Ordinary, found: Mismatch) -> str:
+    samples = list(itertools.islice(_samples(ordinary), _SAMPLES))
+    target, taken = ordinary.target, ordinary.caller.signature.names
+    guesses = itertools.chain(
+        _of_the_result(target, samples),
+        _of_the_arguments(target, samples),
+        _of_where(ordinary, found) if found.cause == "value" or len(ordinary.inputs.sizes) > 1 else (),
+    )
+    notes = [f"Likely slip: {guess}." for guess in itertools.islice(guesses, 1)]
+    notes += [
+        f"The target uses `{name}`, which the function does not take."
+        for name in target.used
+        if name not in taken
+    ]
+    if found.got is not None and found.cause == "shape" and not found.got.shape and target.question.levels:
+        notes.append("To audit the backward pass of a PyTorch or JAX function, ask for `backward`.")
+    return "\n".join(notes)
+
+
+def _samples(ordinary: Ordinary) -> Iterator[_Sample]:
+    for at in ordinary.general:
+        try:
+            got, expected = ordinary.caller(at, FLOAT64), ordinary.target.truth(at)
+        except (Raised, Misshapen):
+            continue
+        if expected is not None and np.isfinite(got).all():
+            yield _Sample(at, expected, got.astype(float))
+
+
+def _close(a: np.ndarray | None, b: np.ndarray) -> bool:
+    return a is not None and a.shape == b.shape and largest(a - b) <= _CLOSE * largest(b) + 1e-13
+
+
+def _always(samples: Sequence[_Sample], guess: Callable[[_Sample], np.ndarray | None]) -> bool:
+    """Whether a guess gives the function's result every time, and so explains at least one wrong result."""
+    differs = any(not _close(sample.expected, sample.got) for sample in samples)
+    return differs and all(_close(guess(sample), sample.got) for sample in samples)
+
+
+def _of_the_result(target: Target, samples: Sequence[_Sample]) -> Iterator[str]:
+    if _always(samples, lambda sample: sample.expected.T):
+        yield "a transpose; the result is the target transposed"
+    if any(sample.got.shape != sample.expected.shape for sample in samples):
+        if _always(
+            samples, lambda s: s.expected.reshape(s.got.shape) if s.got.size == s.expected.size else None
+        ):
+            yield "the entries are right, but an axis of length 1 is added or lost"
+        return
+    if factor := _factor(target, samples, [sample.expected for sample in samples]):
+        yield (
+            "a sign; the result is minus the target"
+            if factor == "-1"
+            else f"a factor; the result is {factor} times the target"
+        )
+    terms = list(itertools.islice(_terms(target.node), _TERMS))
+    for text, term in terms if len(terms) > 1 else ():
+        parts = [Target.value(term, sample.at)[0] for sample in samples]
+        if factor := _factor(target, samples, parts):
+            said = {"0": "is left out", "-1": "has the wrong sign"}.get(factor, f"is multiplied by {factor}")
+            yield f"the term `{text}` {said}"
+    gaps = [sample.got - sample.expected for sample in samples]
+    if gaps and (gap := gaps[0].flat[0]) and all(_close(np.full(g.shape, gap), g) for g in gaps):
+        yield f"a constant; the result is the target {'plus' if gap > 0 else 'minus'} {abs(gap):.8g}"
+
+
+def _terms(node: tree.Node) -> Iterator[tuple[str, tree.Node]]:
+    """What each term of a sum gives to the target, up to its sign, through derivatives too."""
+    inner = unnamed(node)
+    if isinstance(inner, tree.Derivative):
+        whole = inner.body.shape
+        yield from ((text, replace(inner, body=t)) for text, t in _terms(inner.body) if t.shape == whole)
+    elif isinstance(inner, tree.Apply) and inner.function in ("+", "-"):
+        left, right = inner.args
+        yield from _terms(left)
+        for text, term in _terms(right):
+            yield text, tree.Apply("neg", (term,), shape=term.shape) if inner.function == "-" else term
+    elif node.syntax is not None:
+        yield (
+            node.name if isinstance(node, tree.Named) and node.kind == "definition" else show(node.syntax),
+            node,
+        )
+
+
+def _factor(target: Target, samples: Sequence[_Sample], parts: Sequence[np.ndarray | None]) -> str | None:
+    """What this part of the target would have to be multiplied by, if one simple factor fits every sample."""
+    ratios = []
+    for sample, part in zip(samples, parts, strict=True):
+        if part is None:
+            return None
+        part, gap = np.broadcast_to(part, sample.expected.shape), sample.got - sample.expected
+        extra = float(np.vdot(gap, part) / np.vdot(part, part)) if largest(part) > 1e-6 else 0.0
+        if not _close(sample.expected + extra * part, sample.got):
+            return None
+        if largest(part) > 1e-6:
+            ratios.append((sample.at, 1 + extra))
+    if len(ratios) < 2 or all(abs(ratio - 1) < _CLOSE for _, ratio in ratios):
+        return None
+    for text, value in _factors(target):
+        with np.errstate(all="ignore"):
+            numbers = np.array([ratio / value(at) for at, ratio in ratios])
+        # A factor that is zero at some size, such as N - 1, says nothing there.
+        numbers = numbers[[bool(value(at)) or abs(ratio) > _CLOSE for at, ratio in ratios]]
+        if len(numbers) > 1 and np.isfinite(numbers).all() and np.allclose(numbers, numbers[0], 1e-7, 1e-9):
+            number = _number(numbers[0])
+            return number if not text else {"1": text, "-1": f"-{text}"}.get(number, f"{number} * {text}")
+    return None
+
+
+def _factors(target: Target) -> Iterator[tuple[str, Callable[[Input], float]]]:
+    def value(above: Sequence[tuple[str, int]], below: Sequence[tuple[str, int]]) -> Callable[[Input], float]:
+        def product(at: Input, names: Sequence[tuple[str, int]]) -> float:
+            return np.prod([(at.sizes[n] if n in at.sizes else at.values[n]) + step for n, step in names])
+
+        return np.errstate(all="ignore")(lambda at: product(at, above) / product(at, below))
+
+    sizes = list(target.question.dimensions)
+    names = [*sizes, *(symbol.name for symbol in target.symbols if not symbol.shape)]
+    yield "", value([], [])
+    for name in names:
+        yield name, value([(name, 0)], [])
+        yield f"1/{name}", value([], [(name, 0)])
+    for name, step in itertools.product(sizes, (-1, 1)):
+        beside = f"({name} {'+' if step > 0 else '-'} 1)"
+        yield f"{name}/{beside}", value([(name, 0)], [(name, step)])
+        yield f"{beside}/{name}", value([(name, step)], [(name, 0)])
+    for a, b in itertools.product(names, repeat=2):
+        yield f"{a} * {b}", value([(a, 0), (b, 0)], [])
+        yield f"{a}/{b}", value([(a, 0)], [(b, 0)])
+        yield f"1/({a} * {b})", value([], [(a, 0), (b, 0)])
+
+
+def _number(value: float) -> str:
+    simple = Fraction(value).limit_denominator(12)
+    return str(simple) if abs(simple - value) < _CLOSE else f"{value:.8g}"
+
+
+def _of_the_arguments(target: Target, samples: Sequence[_Sample]) -> Iterator[str]:
+    def explains(change: Callable[[Input], dict[str, np.ndarray]]) -> bool:
+        def guess(sample: _Sample) -> np.ndarray | None:
+            at, values = sample.at, change(sample.at)
+            if any(x.shape != at.values[name].shape for name, x in values.items()):
+                return None
+            return Target.value(target.node, at.moved(values))[0]
+
+        return _always(samples, guess)
+
+    names = [symbol.name for symbol in target.symbols if is_continuous(symbol.domain)]
+    for name in names:
+        if explains(lambda at: {name: at.values[name].T}):  # noqa: B023
+            yield f"a transpose; the function works with `{name}.T` in place of `{name}`"
+        if explains(lambda at: {name: -at.values[name]}):  # noqa: B023
+            yield f"a sign; the function works with `-{name}` in place of `{name}`"
+    for a, b in itertools.combinations(names, 2):
+        if explains(lambda at: {a: at.values[b], b: at.values[a]}):  # noqa: B023
+            yield f"`{a}` and `{b}` have changed places"
+
+
+def _of_where(ordinary: Ordinary, found: Mismatch) -> Iterator[str]:
+    """When no formula fits, the inputs at which it fails still say where to look."""
+    inputs = ordinary.general[:40]
+    bad = [at for at in inputs if ordinary.is_wrong(at)]
+    good = [at for at in inputs if at not in bad]
+    if not bad:
+        yield "an edge case; it is right in general position, so check ties, zeros and the ends of branches"
+    for name in found.at.sizes if bad and good else ():
+        if all(at.sizes[name] == 1 for at in bad) and all(at.sizes[name] > 1 for at in good):
+            yield f"a squeezed axis or a special case; it fails only when {name} = 1"
+    if (
+        bad
+        and good
+        and all(len(set(at.sizes.values())) == 1 for at in good)
+        and any(max(at.sizes.values(), default=1) > 1 for at in good)
+    ):
+        yield "a transpose, or one size in place of another; it is right only when the sizes are equal"
+    for name in found.at.sizes if bad and good else ():
+        if all(at.sizes[name] > 1 for at in bad) and all(at.sizes[name] == 1 for at in good):
+            yield f"an axis or an index; it is right only when {name} = 1"
+    if bad and any(at.sizes == wrong.sizes for at in good for wrong in bad):
+        yield "a branch or its threshold; it is right at other values of the same sizes"

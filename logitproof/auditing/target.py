@@ -1,0 +1,151 @@
+"""The formula that a function should compute, and its true value at an input."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from flint import ctx
+
+from logitproof.language import syntax, tree
+from logitproof.language.case import Claim
+from logitproof.language.checking import Checker
+from logitproof.language.parsing import parse
+from logitproof.language.source import InputError, Span
+from logitproof.language.statements import sides
+from logitproof.referees.balls import BallEvaluator, Balls, certified, truth
+from logitproof.referees.reals import UNDEFINED, Real
+from logitproof.referees.sampling import Point
+from logitproof.verifying.refuting.questions import ask
+
+Sizes = Mapping[str, int]
+
+# By e**10,000 every exponential has long since overflowed, and further out only the cost of the truth grows.
+FARTHEST = 10_000.0
+_BITS = (128, 1024, 4096, 16_384)
+_SHARP = 2.0**-40  # of the largest entry
+_NOTHING = 1e-200  # a ball within this of zero is zero
+_EXPONENTS: dict[str, Callable[[float], float]] = {
+    "exp": abs,
+    "erf": lambda x: x * x,
+    "erfc": lambda x: x * x,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    sizes: Sizes
+    values: Mapping[str, np.ndarray]  # in float64, whole numbers too
+
+    def moved(self, values: Mapping[str, Any]) -> "Input":
+        return Input(
+            self.sizes, {**self.values, **{name: np.asarray(x, float) for name, x in values.items()}}
+        )
+
+    def rounded(self, dtype: np.dtype) -> "Input":
+        with np.errstate(over="ignore"):
+            return self.moved({name: x.astype(dtype) for name, x in self.values.items()})
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        return *self.sizes.values(), *(x.tobytes() for x in self.values.values())
+
+
+class Target:
+    """`names` are the symbols and dimensions that the function takes, whether the formula uses them or not."""
+
+    def __init__(self, checker: Checker, text: str, given: Sequence[str], names: Iterable[str]) -> None:
+        self.text, self.checker = text, checker
+        self.given = tuple(parse(test, Span("<given>", 1, 1, source=test)) for test in given)
+        self.formula = parse(text, Span("<target>", 1, 1, source=text))
+        # A goal gathers the symbols, the sizes and the conditions of a formula, so each is set equal to itself.
+        goal, *others = (
+            checker.goals(Claim("", syntax.Chain((expr, expr), ("==",), span=expr.span), self.given))[0]
+            for expr in (self.formula, *map(syntax.Name, names))
+        )
+        self.node = sides(goal.statement)[0]
+        self.arguments = {other.syntax.operands[0].name: sides(other.statement)[0] for other in others}  # type: ignore[attr-defined]
+        self.used = [node.name for node in tree.walk(self.node) if isinstance(node, tree.Symbol)]
+        symbols = {symbol.name: symbol for each in (goal, *others) for symbol in each.symbols}
+        self.symbols = tuple(symbols[name] for name in checker.scope.symbols if name in symbols)
+        dimensions = {name: bounds for each in (goal, *others) for name, bounds in each.dimensions.items()}
+        self.question = ask(replace(goal, symbols=self.symbols, dimensions=dimensions))
+        if self.question.unknowns or self.question.has_limits:
+            raise InputError(
+                "a limit or an unknown function has no value to audit against", self.formula.span
+            )
+        self._known: dict[tuple[Any, ...], tuple[np.ndarray | None, float]] = {}
+
+    def truth(self, at: Input, reach: float = FARTHEST) -> np.ndarray | None:
+        """None outside `given`, where it is undefined, and where an exponent is beyond `reach`."""
+        if at.key not in self._known:
+            self._known[at.key] = self.value(self.node, at, self.question.given)
+        value, exponent = self._known[at.key]
+        return value if exponent <= reach else None
+
+    def is_beyond_reach(self, at: Input) -> bool:
+        return self.truth(at) is None and self._known[at.key][1] > FARTHEST
+
+    @staticmethod
+    def value(node: tree.Node, at: Input, given: Sequence[tree.Node] = ()) -> tuple[np.ndarray | None, float]:
+        """The nearest floats to the node's value, and the largest exponent that was met on the way."""
+        point, watch = Point.of(at.sizes, at.values), _Watch()
+        for bits in _BITS:
+            try:
+                with ctx.workprec(bits):
+                    evaluator = BallEvaluator(watch.balls(), point.sizes, certified(point.values))
+                    if not all(truth(holds) for test in given for holds in evaluator.value(test).flat):
+                        break
+                    entries = evaluator.value(node)
+                    if any(entry is UNDEFINED for entry in entries.flat):
+                        break
+                    if (floats := _floats(entries)) is not None:
+                        return floats, watch.largest
+            except _TooFar:
+                break
+        return None, watch.largest
+
+
+def _floats(entries: np.ndarray) -> np.ndarray | None:
+    """None if the balls are too wide to say."""
+    if not all(type(entry) is Real and entry.ball.is_finite() for entry in entries.flat):
+        return None
+    balls = [entry.ball for entry in entries.flat]
+    floats = np.array([0.0 if ball.contains(0) else float(ball.mid()) for ball in balls])
+    widest = max((float(ball.rad()) for ball in balls), default=0.0)
+    return floats.reshape(entries.shape) if widest <= max(_SHARP * largest(floats), _NOTHING) else None
+
+
+def largest(array: np.ndarray) -> float:
+    return float(np.abs(array).max(initial=0))
+
+
+class _TooFar(Exception):
+    pass
+
+
+class _Watch:
+    """Notes the largest exponent in a formula, which says how far out in a tail an input is."""
+
+    def __init__(self) -> None:
+        self.largest = 0.0
+
+    def balls(self) -> Balls:
+        balls = Balls()
+        for name, exponent in _EXPONENTS.items():
+            setattr(balls.entries, name, self._watched(getattr(balls.entries, name), exponent))
+        return balls
+
+    def _watched(self, function: Callable[[Any], Any], exponent: Callable[[float], float]) -> Any:
+        def watched(x: Any) -> Any:
+            core = x
+            while hasattr(core, "slope"):
+                core = core.value
+            if not math.isnan(size := exponent(float(core))):
+                self.largest = max(self.largest, size)
+            if self.largest > FARTHEST:
+                raise _TooFar
+            return function(x)
+
+        return watched

@@ -1,0 +1,179 @@
+"""Each fault is found to be unstable, not wrong, and a sound version of it passes."""
+
+import math
+from collections import namedtuple
+
+import numpy as np
+import pytest
+from numpy import abs, exp, expm1, log, log1p, sqrt, where
+from scipy import special
+from scipy.special import expit, log_ndtr, ndtr
+
+import logitproof
+
+CASE = logitproof.loads("""
+[symbols]
+x = "real"
+r = "real"
+b = "positive"
+u = "positive"
+p = "(0, 1)"
+q = "[0, 1]"
+t = "{0, 1}"
+n = "natural"
+z = "real[K]"
+v = "real[K]"
+i = "range(K)"
+P = "simplex[K]"
+Y = "onehot[K]"
+Z = "real[N, K]"
+X = "real[N, D]"
+w = "real[D]"
+y = "{-1, 1}[N]"
+S = "posdef[D, D]"
+a = "positive[K]"
+[define]
+probit = "-log(normcdf(x))"
+E = "mean(log(1 + exp(-y * (X @ w))))"
+""")
+ROOT_TWO_PI = math.sqrt(2 * math.pi)
+
+
+def logcosh(r):
+    near = np.minimum(abs(r), 20)
+    return log1p(2 * np.sinh(near / 2) ** 2) + (abs(r) - near)
+
+
+def probit_hessian(x):
+    x = np.float64(x)
+    mills = 2 / ROOT_TWO_PI / special.erfcx(-x / math.sqrt(2))
+    return mills * (x + mills)
+
+
+def naive_probit_hessian(x):
+    mills = exp(-x * x / 2) / ROOT_TWO_PI / ndtr(x)
+    return mills * (x + mills)
+
+
+def scaled_norm(z):
+    top = abs(z).max()
+    return top * sqrt(((z / top) ** 2).sum()) if top else top
+
+
+def shifted_softmax(z):
+    powers = exp(z - z.max())
+    return powers / powers.sum()
+
+
+Pair = namedtuple("Pair", "target faulty sound")
+PAIRS = {
+    "logcosh": Pair("log(cosh(r))", lambda r: log(np.cosh(r)), logcosh),
+    "softplus": Pair(
+        "log(1 + exp(b * x)) / b",
+        lambda x, b: log(1 + exp(b * x)) / b,
+        lambda x, b: np.logaddexp(0, b * x) / b,
+    ),
+    "slope": Pair("diff(softplus(x), x)", lambda x: exp(x) / (1 + exp(x)), lambda x: expit(x)),
+    "log sigmoid": Pair("log(sigmoid(x))", lambda x: log(1 / (1 + exp(-x))), lambda x: -np.logaddexp(0, -x)),
+    "softmax": Pair("softmax(z)", lambda z: exp(z) / exp(z).sum(), shifted_softmax),
+    "elu slope": Pair("diff(expm1(x), x)", lambda x: expm1(x) + 1, lambda x: exp(x)),
+    "probit": Pair("probit", lambda x: -log(np.clip(ndtr(x), 1e-15, 1)), lambda x: -log_ndtr(x)),
+    "probit hessian": Pair("diff(probit, x, 2)", naive_probit_hessian, probit_hessian),
+    "log1p": Pair("log(1 + u)", lambda u: log(1 + u), lambda u: log1p(u)),
+    "expm1": Pair("exp(x) - 1", lambda x: exp(x) - 1, lambda x: expm1(x)),
+    "versine": Pair("1 - cos(x)", lambda x: 1 - np.cos(x), lambda x: 2 * np.sin(x / 2) ** 2),
+    "log1mexp": Pair(
+        "log(1 - exp(-u))",
+        lambda u: log(-expm1(-u)),
+        lambda u: where(u < 0.7, log(-expm1(-u)), log1p(-exp(-u))),
+    ),
+    "roots": Pair(
+        "sqrt(u + 1) - sqrt(u)", lambda u: sqrt(u + 1) - sqrt(u), lambda u: 1 / (sqrt(u + 1) + sqrt(u))
+    ),
+    "variance": Pair("var(z)", lambda z: (z * z).mean() - z.mean() ** 2, np.var),
+    "distance": Pair(
+        "sum((z - v)**2)", lambda z, v: z @ z - 2 * z @ v + v @ v, lambda z, v: ((z - v) ** 2).sum()
+    ),
+    "logsumexp": Pair("logsumexp(z)", lambda z: log(exp(z).sum()), special.logsumexp),
+    "shift by the mean": Pair(
+        "logsumexp(z)",
+        lambda z: z.mean() + log(exp(z - z.mean()).sum()),
+        lambda z: z.max() + log(exp(z - z.max()).sum()),
+    ),
+    "one shift for all rows": Pair(
+        "softmax(Z)",
+        lambda Z: exp(Z - Z.max()) / exp(Z - Z.max()).sum(1, keepdims=True),
+        lambda Z: special.softmax(Z, axis=1),
+    ),
+    "log softmax": Pair("log(softmax(z))", lambda z: log(shifted_softmax(z)), special.log_softmax),
+    "logaddexp": Pair("log(exp(x) + exp(r))", lambda x, r: log(exp(x) + exp(r)), np.logaddexp),
+    "sigmoid": Pair("sigmoid(x)", lambda x: (1 + np.tanh(x / 2)) / 2, expit),
+    "sigmoid slope": Pair(
+        "diff(sigmoid(x), x)", lambda x: expit(x) * (1 - expit(x)), lambda x: expit(x) * expit(-x)
+    ),
+    "tanh": Pair("tanh(x)", lambda x: np.sinh(x) / np.cosh(x), lambda x: np.tanh(x)),
+    "late guard": Pair(
+        "softplus(x)", lambda x: where(x > 750, x, log1p(exp(x))), lambda x: where(x > 40, x, log1p(exp(x)))
+    ),
+    "clipped score": Pair(
+        "softplus(x)", lambda x: log1p(exp(np.clip(x, -500, 50))), lambda x: special.softplus(x)
+    ),
+    "math module": Pair("sigmoid(x)", lambda x: 1 / (1 + math.exp(-x)), lambda x: 1 / (1 + exp(-x))),
+    "norm": Pair("norm(z)", lambda z: sqrt(z @ z), scaled_norm),
+    "hypot": Pair("sqrt(x**2 + r**2)", lambda x, r: sqrt(x * x + r * r), lambda x, r: np.hypot(x, r)),
+    "pseudo-Huber slope": Pair(
+        "diff(sqrt(1 + r**2), r)", lambda r: r / sqrt(1 + r * r), lambda r: r / np.hypot(1, r)
+    ),
+    "arcsinh": Pair("arcsinh(x)", lambda x: log(x + np.hypot(1, x)), lambda x: np.arcsinh(x)),
+    "clipped probability": Pair("-log(p)", lambda p: -log(np.maximum(p, 1e-12)), lambda p: -log(p)),
+    "padded probability": Pair(
+        "-sum(Y * log(P))", lambda Y, P: -Y @ log(P + 1e-12), lambda Y, P: -Y @ log(P)
+    ),
+    "entropy at the ends": Pair(
+        "-xlogy(q, q) - xlogy(1 - q, 1 - q)",
+        lambda q: -q * log(q) - (1 - q) * log1p(-q),
+        lambda q: special.entr(q) - special.xlog1py(1 - q, -q),
+    ),
+    "cross-entropy": Pair(
+        "-t * log(sigmoid(x)) - (1 - t) * log(1 - sigmoid(x))",
+        lambda x, t: -t * log(expit(x)) - (1 - t) * log(1 - expit(x)),
+        lambda x, t: np.logaddexp(0, x) - t * x,
+    ),
+    "class loss": Pair(
+        "grad(logsumexp(z) - z[i], z)",
+        lambda z, i, K: exp(z) / exp(z).sum() - np.eye(K)[i],
+        lambda z, i, K: shifted_softmax(z) - np.eye(K)[i],
+    ),
+    "logistic gradient": Pair(
+        "grad(E, w)",
+        lambda X, y, w: -X.T @ (y * exp(-y * (X @ w)) / (1 + exp(-y * (X @ w)))) / len(y),
+        lambda X, y, w: X.T @ (expit(X @ w) - (y + 1) / 2) / len(y),
+    ),
+    "zero over zero": Pair(
+        "diff(abs(x)**3, x)", lambda x: 3 * x * x * (x / abs(x)), lambda x: 3 * x * abs(x)
+    ),
+    "tie": Pair("abs(x - r)", lambda x, r: (x - r) * ((x - r) / abs(x - r)), lambda x, r: abs(x - r)),
+    "log of a product": Pair("sum(log(a))", lambda a: log(a.prod()), lambda a: log(a).sum()),
+    "logdet": Pair("logdet(S)", lambda S: log(np.linalg.det(S)), lambda S: np.linalg.slogdet(S)[1]),
+    "factorial": Pair(
+        "gammaln(n + 1)", lambda n: log(special.gamma(n + 1)), lambda n: special.gammaln(n + 1)
+    ),
+    "normal tail": Pair("1 - normcdf(x)", lambda x: 1 - ndtr(x), lambda x: ndtr(-x)),
+    "large constant": Pair("x", lambda x: (x + 1e11) - 1e11, lambda x: x),
+}
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("name", PAIRS)
+def test_the_fault_is_unstable(name, dtype):
+    audit = CASE.audit(PAIRS[name].faulty, PAIRS[name].target, dtype=dtype)
+    assert {finding.kind for finding in audit.findings} == {"unstable"}, audit
+    assert not audit.ok
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("name", PAIRS)
+def test_the_sound_version_passes(name, dtype):
+    audit = CASE.audit(PAIRS[name].sound, PAIRS[name].target, dtype=dtype)
+    assert audit.ok, audit
+    assert audit.compared >= 20
