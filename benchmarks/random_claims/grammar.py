@@ -18,7 +18,7 @@ KINDS = {
     **dict.fromkeys("hk", "convex"),
     **dict.fromkeys("rv", "rising"),  # in x
     **dict.fromkeys("ST", "psd"),
-    "y": "parameter",  # free of x
+    "y": "parameter",  # free of x and lam
 }
 INCLUDED = {
     "real": ("real",) * 5 + ("positive", "nonnegative", "treacherous"),
@@ -180,7 +180,7 @@ TERMS = {
         -exp(-{r}); erf({r}); {r} + relu({v}); {r} + sign({v}); {r} * abs({r}); {r} - tanh({r})
         {r} + sin({r}); {r} / (1 + abs({r})); where({r} > 0, {r}, exp({r}) - 1); sum(c{I} * exp({r} + v{I}))
     """,
-    ("parameter", "0"): "y; y; lam; rho; q; t; bit; n; {I}; {I} - 1; relu(y); var(v{I}); sum(v{I}); y - 1",
+    ("parameter", "0"): "y; y; eta; rho; q; t; bit; n; {I}; {I} - 1; relu(y); var(v{I}); sum(v{I}); y - 1",
     ("psd", "II"): """
         P{I}; eye({I}); inv(P{I}); {a:JI}.T @ {a:JI}; outer({a:I}, {a:I}); diag({n:I}); {S} + {T}; {n:0} * {S}
         {a:JI}.T @ {S:JJ} @ {a:JI}; diag(p{I}) - outer(p{I}, p{I}); eye({I}) - ones(({I}, {I})) / {I}

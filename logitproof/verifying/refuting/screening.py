@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,10 @@ class Screen:
     sizes: Mapping[str, int]
     floats: Floats
     functions: Mapping[str, Smooth]
+
+    def at(self, columns: np.ndarray) -> Screen:
+        """Only these of the points."""
+        return replace(self, floats={name: x[..., columns] for name, x in self.floats.items()})
 
     @cached_property
     def batch(self) -> Batch:

@@ -126,7 +126,9 @@ class Search:
         if point is None or self.late:
             return
         weight = self.question.weight(point.sizes)
-        outcome = certify(self.question, point, ladder[: 3 if weight < 2_000 else 2 if weight < 10_000 else 1])
+        outcome = certify(
+            self.question, point, ladder[: 3 if weight < 2_000 else 2 if weight < 10_000 else 1]
+        )
         self.evidence.tried = True
         if isinstance(outcome, Finding):
             if self.wants_undefined or not outcome.undefined:

@@ -11,8 +11,8 @@ import numpy as np
 from flint import ctx
 
 from logitproof.language import syntax, tree
-from logitproof.language.printing import show
 from logitproof.language.editing import rebuilt
+from logitproof.language.printing import show
 from logitproof.referees.balls import BallEvaluator, Balls
 from logitproof.referees.reals import UNDEFINED, Real
 from logitproof.results import Counterexample

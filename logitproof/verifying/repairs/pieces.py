@@ -1,0 +1,175 @@
+"""Find the factor or the term that is missing at a place, or the thing that should stand there instead.
+
+There are thousands of such candidates, too many to check one by one. So the place becomes a symbol, and
+one evaluation tries every value that a piece of the claim or of its definitions would give it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from logitproof.deriving import writing as w
+from logitproof.language import syntax as s
+from logitproof.language.case import Declaration
+from logitproof.language.checking import Checker
+from logitproof.language.domains import REAL
+from logitproof.language.sizes import ONE, Shape
+from logitproof.language.traversal import scoped
+from logitproof.referees.floats import Batch
+from logitproof.verifying.repairs.sieve import Sieve, agree
+from logitproof.verifying.repairs.sites import Site, has_calculus
+
+_HOLE = "?"
+_NUMBERS = [*range(13), Fraction(1, 2), Fraction(1, 3), Fraction(1, 4), Fraction(3, 2)]
+_MOST_PIECES, _LONGEST = 250, 60  # the second in characters
+
+
+def _times(here: s.Expr, piece: s.Expr) -> s.Expr:
+    if w.is_negative(here):
+        return w.negative(_times(w.negative(here), piece))
+    return w.scaled(piece, here) if isinstance(piece, s.Number) else w.joined("*", here, piece)
+
+
+# Each way to put a piece at a place: what the value becomes, and how that is written.
+_Join = Callable[[s.Expr, s.Expr], s.Expr]
+_WAYS: list[tuple[Callable[[np.ndarray, np.ndarray], np.ndarray], _Join]] = [
+    (lambda here, piece: piece, lambda here, piece: piece),
+    (
+        np.multiply,
+        _times,
+    ),
+    (np.divide, lambda here, piece: s.Binary("/", here, piece)),
+    (np.add, lambda here, piece: w.joined("+", here, piece)),
+    (np.subtract, lambda here, piece: w.joined("-", here, piece)),
+    (lambda here, piece: piece - here, lambda here, piece: w.joined("-", piece, here)),
+    (lambda here, piece: piece / here, lambda here, piece: s.Binary("/", piece, here)),
+]
+
+
+@dataclass(frozen=True)
+class _Piece:
+    expr: s.Expr
+    shape: Shape
+    value: np.ndarray  # at the first point, with an axis for each loop around it and then its own
+
+
+class Pieces:
+    def __init__(self, sieve: Sieve, link: s.Chain) -> None:
+        self.sieve, self.link = sieve, link
+        self._pieces: dict[tuple[s.For, ...], list[_Piece]] = {}
+        self._edits: dict[int, tuple[Site, list[s.Expr]]] = {}
+        self._checkers: dict[Shape, Checker] = {}
+
+    def edits(self, site: Site) -> list[s.Expr]:
+        """The few shortest formulas that, at this place, make the sides agree at one point."""
+        if id(site) not in self._edits:
+            self._edits[id(site)] = site, sorted(self._search(site), key=w.length)[:4]
+        return self._edits[id(site)][1]
+
+    def small(self, site: Site) -> list[s.Expr]:
+        """Those of them that bring in no more than a name or a number."""
+        return [edit for edit in self.edits(site) if len(w.leaves(edit)) <= len(w.leaves(site.part)) + 1]
+
+    def _search(self, site: Site) -> Iterator[s.Expr]:
+        if site.structural or self.sieve.is_spent:
+            return
+        loops = tuple(s.For(loop.name, None, loop.stop) for loop in site.loops)
+        here, whole = self._piece(site.part, loops), self.sieve.sides(self.link)
+        if here is None or whole is None:
+            return
+        # A factor that was dropped may have taken an axis with it.
+        for shape in dict.fromkeys([here.shape, whole[1 - site.side].shape]):
+            if _fits(here.shape, shape):
+                yield from self._fitting(site, loops, here, shape)
+
+    def _fitting(self, site: Site, loops: tuple[s.For, ...], here: _Piece, shape: Shape) -> Iterator[s.Expr]:
+        points = self.sieve.points
+        outer = self.sieve.node(_spread(w.number(0), loops))
+        assert outer
+        hole = w.subscript(s.Name(_HOLE), [s.Name(loop.name) for loop in loops])
+        sides = self.sieve.sides(site.put(hole), self._checker(outer.shape + shape))
+        original = self.sieve.sides(self.link)
+        if sides is None or original is None:
+            return
+        lengths = [size.at(points.sizes) for size in outer.shape + shape]
+
+        def laid_out(piece: _Piece) -> np.ndarray:
+            new_axes = range(len(loops), len(lengths) - len(piece.shape))
+            return np.broadcast_to(np.expand_dims(piece.value, tuple(new_axes)), lengths)
+
+        pieces = [piece for piece in self._around(loops) if _fits(piece.shape, shape)]
+        values, now = np.stack([laid_out(piece) for piece in pieces], -1), laid_out(here)[..., None]
+        options = np.concatenate([value(now, values) for value, _ in _WAYS], -1)
+        floats = {name: x[..., :1] for name, x in points.floats.items()} | {_HOLE: options}
+        batch = Batch(points.question.levels, points.sizes, floats, points.functions)
+        target = self.sieve.value(original[1 - site.side])[..., :1]
+        # To wipe out a formula, or to exchange it for another, is to undo more than a slip.
+        useful = ~(agree(options, np.zeros(1)) | agree(options, np.ones(1)))
+        useful[: len(pieces)] = _is_atom(site.part)
+        for column in np.flatnonzero(useful & agree(batch.value(sides[site.side]), target)):
+            yield _WAYS[column // len(pieces)][1](site.part, pieces[column % len(pieces)].expr)
+
+    def _checker(self, shape: Shape) -> Checker:
+        if shape not in self._checkers:
+            scope = self.sieve.checker.scope
+            symbols = {**scope.symbols, _HOLE: Declaration(_HOLE, REAL, shape)}
+            self._checkers[shape] = Checker(replace(scope, symbols=symbols))
+        return self._checkers[shape]
+
+    def _piece(self, expr: s.Expr, loops: tuple[s.For, ...]) -> _Piece | None:
+        node = self.sieve.node(_spread(expr, loops))
+        return node and _Piece(expr, node.shape[len(loops) :], self.sieve.value(node)[..., 0])
+
+    def _around(self, loops: tuple[s.For, ...]) -> list[_Piece]:
+        """The pieces that mean something inside these loops."""
+        if loops not in self._pieces:
+            if loops:
+                outside = self._around(())
+                found = [replace(p, value=p.value[(None,) * len(loops) + (...,)]) for p in outside]
+                names = [s.Name(loop.name) for loop in loops]
+                exprs = [e for e in self._written if not set(names).isdisjoint(p for p, _ in scoped(e))]
+                arrays = [p.expr for p in outside if p.shape and isinstance(p.expr, s.Name)]
+                exprs += [s.Subscript(array, (name,)) for array in arrays for name in names]
+            else:
+                found, exprs = [], self._written
+            pieces = (self._piece(expr, loops) for expr in dict.fromkeys(exprs))
+            self._pieces[loops] = found + [piece for piece in pieces if piece]
+        return self._pieces[loops]
+
+    @cached_property
+    def _written(self) -> list[s.Expr]:
+        """Small numbers, the names of the case, and the short parts of the claim and of what it uses."""
+        scope, formulas = self.sieve.checker.scope, [self.link]
+        unused = dict(scope.definitions)
+        found: list[s.Expr] = []
+        for formula in formulas:  # which grows
+            for part, _ in scoped(formula):
+                if isinstance(part, s.Name | s.Call) and part.name in unused:
+                    body = unused.pop(part.name).body
+                    formulas += [body] if isinstance(body, s.Expr) else []
+                if isinstance(part, s.Name | s.Number | s.Binary | s.Call | s.Subscript | s.Transpose):
+                    found.append(part)
+        names = [*self.sieve.points.sizes, *self.sieve.points.floats, *unused]
+        short = (e for e in dict.fromkeys(found) if w.length(e) <= _LONGEST and not has_calculus(e))
+        return list(dict.fromkeys([*map(w.number, _NUMBERS), *short, *map(s.Name, names)]))[:_MOST_PIECES]
+
+
+def _spread(expr: s.Expr, loops: tuple[s.For, ...]) -> s.Expr:
+    return s.Generator(expr, loops, bracketed=True) if loops else expr
+
+
+def _is_atom(expr: s.Expr) -> bool:
+    return (
+        _is_atom(expr.operand)
+        if isinstance(expr, s.Unary)
+        else isinstance(expr, s.Name | s.Number | s.Subscript)
+    )
+
+
+def _fits(shape: Shape, into: Shape) -> bool:
+    """Whether one shape broadcasts to another."""
+    pairs = zip(reversed(shape), reversed(into), strict=False)
+    return len(shape) <= len(into) and all(size in (other, ONE) for size, other in pairs)

@@ -1,0 +1,75 @@
+"""Try an equation in floating point, at a few points where the user's own fails."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from logitproof.language import syntax as s
+from logitproof.language.case import Claim
+from logitproof.language.checking import Checker
+from logitproof.language.source import InputError
+from logitproof.language.statements import Comparison, Goal
+from logitproof.language.tree import Node
+from logitproof.verifying.refuting.questions import ask
+from logitproof.verifying.refuting.screening import Screen
+from logitproof.verifying.refuting.specimens import specimens
+
+_SECONDS = 1.5  # of the processor, for all the candidates of one claim
+_ZERO = s.Number(Fraction(0))
+
+
+def agree(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each point, whether every entry is the same but for rounding."""
+    close = abs(left - right) <= 1e-7 * np.maximum(abs(left), abs(right)) + 1e-11
+    return close.reshape(-1, close.shape[-1]).all(0)
+
+
+class Sieve:
+    def __init__(self, checker: Checker, claim: Claim, goal: Goal, points: Screen) -> None:
+        self.checker, self.claim, self.goal, self.points = checker, claim, goal, points
+        self._deadline = time.process_time() + _SECONDS
+
+    @staticmethod
+    def of(checker: Checker, claim: Claim, goal: Goal) -> Sieve | None:
+        """None if floats cannot see the equation fail."""
+        points = specimens(ask(goal))
+        return points and Sieve(checker, claim, goal, points)
+
+    @property
+    def is_spent(self) -> bool:
+        return time.process_time() > self._deadline
+
+    def sift(self, links: Iterable[s.Chain]) -> Iterator[s.Chain]:
+        seen = set()
+        for link in links:
+            if self.is_spent:
+                return
+            if link not in seen and link.operands[0] != link.operands[1]:
+                seen.add(link)
+                if (sides := self.sides(link)) and agree(*map(self.value, sides)).all():
+                    yield link
+
+    def sides(self, link: s.Expr, checker: Checker | None = None) -> tuple[Node, Node] | None:
+        """None unless the equation is well shaped, and uses no symbol or size that the points lack."""
+        try:
+            (goal,) = (checker or self.checker).goals(replace(self.claim, check=link))
+        except InputError:
+            return None
+        assert isinstance(goal.statement, Comparison)
+        names = {symbol.name for symbol in goal.symbols} & self.checker.scope.symbols.keys()
+        if names <= self.points.floats.keys() and goal.dimensions.keys() <= self.points.sizes.keys():
+            return goal.statement.left, goal.statement.right
+        return None
+
+    def node(self, expr: s.Expr) -> Node | None:
+        sides = self.sides(s.Chain((expr, _ZERO), ("==",)))
+        return sides and sides[0]
+
+    def value(self, node: Node) -> np.ndarray:
+        """The value of every node is kept, so a candidate costs only what is new in it."""
+        return self.points.batch.value(node)

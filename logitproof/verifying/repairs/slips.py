@@ -1,0 +1,132 @@
+"""The slips that can be undone with nothing but the place where they were made."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from logitproof.deriving import writing as w
+from logitproof.language import syntax as s
+from logitproof.language.case import Scope
+from logitproof.language.traversal import scoped
+from logitproof.verifying.repairs.sites import Site
+
+_OPERATORS = {"+": "-*", "-": "+/", "*": "/+@", "/": "*-", "@": "*", "**": "*", "and": ["or"], "or": ["and"]}
+_RELATIONS = {"<": ["<=", ">", ">="], "<=": [">=", "<", ">"], ">": [">=", "<", "<="], ">=": ["<=", ">", "<"]}
+_RELATIONS |= {"==": ["!="], "!=": ["=="]}
+_PROPERTIES = {
+    "convex": ["concave"],
+    "concave": ["convex"],
+    "strictly_convex": ["convex", "strictly_concave"],
+    "strictly_concave": ["concave", "strictly_convex"],
+    "increasing": ["decreasing"],
+    "decreasing": ["increasing"],
+}
+_CONFUSED = [
+    ("sum", "mean", "prod"),
+    ("max", "min"),
+    ("maximum", "minimum"),
+    ("exp", "log"),
+    ("exp", "expm1"),
+    ("log", "log1p", "log2"),
+    ("sin", "cos"),
+    ("sinh", "cosh", "tanh"),
+    ("sigmoid", "softplus", "tanh", "logit"),
+    ("softmax", "log_softmax"),
+    ("abs", "sign", "relu"),
+    ("gammaln", "digamma", "trigamma"),
+    ("erf", "erfc", "normcdf"),
+    ("var", "std"),
+    ("det", "trace", "logdet"),
+]
+_FORGOTTEN = ("abs", "sqrt", "exp", "log", "sigmoid", "sum", "mean", "diag", "inv")
+_MOST_NAMES = 60
+_ONE = s.Number(Fraction(1))
+
+
+def other_relations(link: s.Expr) -> Iterator[s.Expr]:
+    """The same sides the other way round, or less strictly."""
+    match link:
+        case s.Chain(_, (op,)) if op != "==":
+            yield from (replace(link, ops=(other,)) for other in _RELATIONS[op])
+        case s.Call(name):
+            yield from (replace(link, name=other) for other in _PROPERTIES.get(name, ()))
+
+
+def common(site: Site) -> Iterator[s.Expr]:
+    """A sign, an operator, the order of two things, a transpose, or something that should not be there."""
+    match part := site.part:
+        case s.Unary(_, operand) | s.Transpose(operand):
+            yield operand
+            return
+        case s.Binary(op, left, right):
+            for other in _OPERATORS[op]:
+                yield s.Binary(other, left, right)
+            if op not in ("+", "*"):
+                yield s.Binary(op, right, left)
+            yield from (left, w.negative(right) if op == "-" else right)
+        case s.Chain():
+            yield from other_relations(part)
+        case s.Call(name, args):
+            yield from (replace(part, name=n) for group in _CONFUSED if name in group for n in group)
+            if len(args) > 1:
+                yield replace(part, args=(*args[:-2], args[-1], args[-2]))
+        case s.Subscript(_, items):
+            yield replace(part, items=items[::-1])
+    if not site.structural and isinstance(part, s.Binary | s.Call | s.Name | s.Number | s.Subscript):
+        yield w.negative(part)
+
+
+def rare(link: s.Chain, scope: Scope) -> Callable[[Site], Iterator[s.Expr]]:
+    """Misplaced brackets, the wrong name, index or axis, and a function that was forgotten or should have been."""
+    written = [part.name for part, _ in scoped(link) if isinstance(part, s.Name)]
+    known = [*written, *scope.dimensions, *scope.symbols, *scope.definitions, "pi"]
+    names = [s.Name(name) for name in dict.fromkeys(known)][:_MOST_NAMES]
+    functions = [name for name, definition in scope.definitions.items() if definition.parameters]
+
+    def edits(site: Site) -> Iterator[s.Expr]:
+        part = site.part
+        yield from _regrouped(part)
+        if isinstance(part, s.Call):
+            yield from part.args[:1]
+            yield from (replace(part, name=name) for name in functions if part.name in functions)
+        if not isinstance(part, s.Binary | s.Call | s.Name | s.Number | s.Subscript | s.Unary):
+            return
+        if isinstance(part, s.Name):
+            yield from names
+        if site.structural:
+            yield from (*map(w.number, (0, 1, -1)), *(s.Binary(op, part, _ONE) for op in "+-"))
+        elif not isinstance(part, s.Number):
+            yield from (s.Transpose(part), s.Binary("**", part, w.number(2)))
+            yield from (w.call(name, part) for name in _FORGOTTEN)
+
+    return edits
+
+
+def _regrouped(part: s.Expr) -> Iterator[s.Expr]:
+    match part:
+        case s.Binary(op, left, right):
+            if isinstance(left, s.Binary):
+                yield s.Binary(left.op, left.left, s.Binary(op, left.right, right))
+                yield s.Binary(left.op, s.Binary(op, left.left, right), left.right)
+            if isinstance(right, s.Binary):
+                yield s.Binary(right.op, s.Binary(op, left, right.left), right.right)
+                yield s.Binary(right.op, right.left, s.Binary(op, left, right.right))
+            if inside := _inside(left):
+                yield inside[1](s.Binary(op, inside[0], right))
+            if inside := _inside(right):
+                yield inside[1](s.Binary(op, left, inside[0]))
+    if (inside := _inside(part)) and isinstance(inner := inside[0], s.Binary):
+        yield s.Binary(inner.op, inside[1](inner.left), inner.right)
+        yield s.Binary(inner.op, inner.left, inside[1](inner.right))
+
+
+def _inside(part: s.Expr) -> tuple[s.Expr, Callable[[s.Expr], s.Expr]] | None:
+    """What a function or a sign is applied to, and a way to apply it to something else."""
+    match part:
+        case s.Call(_, (s.Generator() as loops,)):
+            return loops.body, lambda new: replace(part, args=(replace(loops, body=new),))
+        case s.Call(_, (argument,)):
+            return argument, lambda new: replace(part, args=(new,))
+        case s.Unary(_, operand) | s.Transpose(operand):
+            return operand, lambda new: replace(part, operand=new)
+    return None
