@@ -5,17 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from logitproof.api import Case as Case
+    from logitproof.api import derive as derive
     from logitproof.api import load as load
     from logitproof.api import loads as loads
+    from logitproof.api import report as report
     from logitproof.api import verify as verify
     from logitproof.language.source import InputError as InputError
+    from logitproof.verifying.derivations import DerivationError as DerivationError
 
 # pytest imports this package in every project that has it installed, so names load on first use.
 _HOMES = {
     "Case": "api",
+    "DerivationError": "verifying.derivations",
     "InputError": "language.source",
+    "derive": "api",
     "load": "api",
     "loads": "api",
+    "report": "api",
     "verify": "api",
 }
 __all__ = list(_HOMES)

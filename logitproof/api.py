@@ -29,6 +29,11 @@ def loads(text: str) -> "Case":
     return Case(parse_case(text))
 
 
+def derive(formula: str, wrt: str | None = None, **options: Any) -> "Derivation":
+    """`Case.derive` without a case: `derive("norm(X @ w - y)", "w", symbols={"X": "real[N, D]", ...})`."""
+    return loads("").derive(formula, wrt, **options)
+
+
 def verify(
     *paths: str | os.PathLike[str], timeout: float = SECONDS, jobs: int | None = None, strict: bool = False
 ) -> "Verification":
@@ -122,11 +127,40 @@ class Case:
 
         return audit(self.checker, function, target, dtype, given, backward)
 
+    def derive(
+        self,
+        formula: str,
+        wrt: str | None = None,
+        *,
+        hessian: bool = False,
+        symbols: Mapping[str, str] | None = None,
+        define: Mapping[str, str] | None = None,
+        given: str | Sequence[str] = (),
+        steps: bool = False,
+        timeout: float = SECONDS,
+    ) -> "Derivation":
+        """The gradient, Jacobian or Hessian of `formula`, proved and in matrix form.
+
+        `symbols` and `define` add to the case's own. If no form is proved, it raises `DerivationError`.
+        """
+        from logitproof.deriving.asking import request
+        from logitproof.verifying.derivations import derivations
+
+        more = (symbols or {}).items(), (define or {}).items(), [given] if isinstance(given, str) else given
+        asked = request(self.file, formula, [wrt] if wrt else [], hessian, *more, single=True)
+        return derivations(asked, steps, timeout)[0]
+
     def objective(self, expression: str, wrt: str | Sequence[str], data: Mapping[str, Any]) -> "Objective":
         """`expression` as a function of the symbols `wrt`, with the other symbols bound to `data`."""
         from logitproof.training.objective import Objective
 
         return Objective(self.checker, expression, wrt, data)
+
+    def export(self, *formulas: str, **options: Any) -> str:
+        """The source of a module that stands alone. The options are those of `exporting.export.export`."""
+        from logitproof.exporting.export import export
+
+        return export(self.file, formulas, **options).source
 
 
 @dataclass(frozen=True, repr=False)

@@ -3,9 +3,17 @@
 import os
 import secrets
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from logitproof.language.source import InputError
+
+
+def refuse_overwriting(output: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    if os.path.isfile(output) and any(
+        os.path.isfile(path) and os.path.samefile(output, path) for path in inputs
+    ):
+        raise InputError(f"{os.fspath(output)} is one of the inputs, and would be overwritten")
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from logitproof.language.case import CaseFile, Claim
 from logitproof.language.source import InputError
-from logitproof.presenting.machine import Check, claim_check, other_checks
+from logitproof.presenting.checks import Check, checks, claim_check
 from logitproof.results import FileResult
 from logitproof.verifying.discovery import DOCUMENTS, Source, configured_paths, discover
 from logitproof.verifying.effort import Effort
@@ -30,10 +30,12 @@ class Claims:
                 configured = configured_paths(config.rootpath)
             except InputError as error:
                 raise pytest.UsageError(str(error)) from None
-            if not configured:
+            if not configured and config.args_source == config.ArgsSource.ARGS:
+                configured = [str(path) for path in paths if path.is_dir()], "the command line"
+            if not (configured and configured[0]):
                 raise pytest.UsageError(
-                    "--logitproof: name a case or a document, set [tool.logitproof] paths in pyproject.toml, "
-                    f"or put cases in {config.rootpath / 'cases'}"
+                    "--logitproof: name a case, a document or a folder, set [tool.logitproof] paths in "
+                    f"pyproject.toml, or put cases in {config.rootpath / 'cases'}"
                 )
             self.sources = discover(configured[0])
 
@@ -69,8 +71,8 @@ class MathFile(pytest.File):
             content = FileResult(content.path, errors=faults(content))
         # What a document claims is known only once it has been judged.
         [result] = verify_all([content], _EFFORT)
-        judged = (claim for claim in result.claims if claim.verdict not in ("definition", "skipped"))
-        for check in [*map(claim_check, judged), *other_checks(result)]:
+        judged = tuple(claim for claim in result.claims if claim.verdict != "skipped")
+        for check in checks(replace(result, claims=judged)):
             yield Test.from_parent(self, name=check.name, line=check.line, checks=[check])
 
 
@@ -94,17 +96,11 @@ class Test(pytest.Item):
             # A worker of pytest-xdist is given only some of the items.
             shared = hasattr(self.config, "workerinput")
             _judge([test for test in waiting if test.parent is self.parent] if shared else waiting)
-        checks = self.checks or []
-        if failed := [check for check in checks if check.outcome in ("failure", "error")]:
-            pytest.fail("\n\n".join(map(_message, failed)), pytrace=False)
-        if all(check.outcome == "skipped" for check in checks):
-            pytest.skip("; ".join(map(_message, checks)))
-
-
-def _message(check: Check) -> str:
-    if check.outcome == "error":
-        return check.message
-    return "\n".join(dict.fromkeys([f"{check.headline}", check.message, f"at {check.file}:{check.line}"]))
+        found = self.checks or []
+        if failed := [check.story for check in found if check.failed]:
+            pytest.fail("\n\n".join(failed), pytrace=False)
+        if all(check.outcome == "skipped" for check in found):
+            pytest.skip("; ".join(check.story for check in found))
 
 
 def _judge(tests: Sequence[Test]) -> None:
@@ -120,6 +116,6 @@ def _judge(tests: Sequence[Test]) -> None:
         for file, chosen in files.items()
     ]
     for chosen, result in zip(files.values(), verify_all(cases, _EFFORT), strict=True):
-        verdicts = iter(result.claims)
+        verdicts, training = iter(result.claims), list(checks(replace(result, claims=())))
         for test in chosen:
-            test.checks = [claim_check(next(verdicts))] if test.claim else list(other_checks(result))
+            test.checks = [claim_check(next(verdicts))] if test.claim else training

@@ -40,7 +40,9 @@ def _options(
 COMMANDS = [
     "verify",
     "report",
+    "derive",
     "audit",
+    "export",
     "init",
     "train",
     "predict",
@@ -50,7 +52,7 @@ for _name in COMMANDS:
 
 
 def main() -> None:
-    """Run a command. Whatever goes wrong ends in a message and exit code 2, never a traceback."""
+    """Set up the process, and run a command."""
     # Unwinding, as Ctrl-C does, stops the workers and removes drafts.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in sys.stdout, sys.stderr:
@@ -58,14 +60,20 @@ def main() -> None:
     # Most of a short run is imports, whose objects all stay: collecting among them is wasted.
     gc.set_threshold(50_000)
     try:
+        run()
+    finally:
+        gc.freeze()  # nor need they be searched on the way out
+
+
+def run() -> None:
+    """Whatever goes wrong ends in a message and exit code 2, never a traceback."""
+    try:
         app(prog_name="logitproof")
     except Exception as error:
         if os.environ.get("LOGITPROOF_DEBUG"):
             raise
         print(_message(error), file=sys.stderr)
         sys.exit(2)
-    finally:
-        gc.freeze()  # nor need they be searched on the way out
 
 
 def _message(error: Exception) -> str:

@@ -1,6 +1,5 @@
 """What `verify` and `report` share: their options, and a run with a progress bar."""
 
-import math
 import os
 import sys
 import time
@@ -15,14 +14,6 @@ if TYPE_CHECKING:
     from logitproof.verifying.effort import Effort
 
 _PATIENCE = 1.0  # seconds before a progress bar is worth showing
-_LONGEST_TIMEOUT = 86400
-
-
-def _seconds(value: float) -> float:
-    if math.isnan(value) or not 0 < value <= _LONGEST_TIMEOUT:
-        raise typer.BadParameter(f"it must be above 0 and at most {_LONGEST_TIMEOUT}")
-    return value
-
 
 Paths = Annotated[
     list[str] | None,
@@ -33,9 +24,7 @@ Paths = Annotated[
         show_default=False,
     ),
 ]
-Timeout = Annotated[
-    float, typer.Option(metavar="SECONDS", callback=_seconds, help="The limit for one claim.")
-]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The limit for one claim.")]
 Jobs = Annotated[
     int | None,
     typer.Option(

@@ -1,5 +1,6 @@
 """`logitproof verify`"""
 
+import os
 from enum import StrEnum
 from typing import Annotated
 
@@ -16,11 +17,17 @@ class Format(StrEnum):
     junit = "junit"
 
 
+_ENDINGS = {".json": Format.json, ".xml": Format.junit}
+
+
 def verify(
     paths: Paths = None,
     form: Annotated[
-        Format, typer.Option("--format", "-f", case_sensitive=False, help="How to write the results.")
-    ] = Format.text,
+        Format | None,
+        typer.Option(
+            "--format", "-f", case_sensitive=False, help="By default text, or as --output ends: .json, .xml."
+        ),
+    ] = None,
     output: Annotated[
         str | None,
         typer.Option(
@@ -43,17 +50,19 @@ def verify(
 
     Exits 0 if every verdict is the expected one, 1 if one is not, and 2 on unreadable input.
     """
-    from logitproof.atomic import write_atomically
+    from logitproof.atomic import refuse_overwriting, write_atomically
     from logitproof.presenting import machine, terminal, wording
 
     files = run(paths, Effort(timeout), jobs, strict=strict, sift=sift)
+    form = form or _ENDINGS.get(os.path.splitext(output or "")[1].lower(), Format.text)
     if form is Format.text or output:
         typer.echo(terminal.render(files, verbose, paint), nl=False)
-    else:
+    elif form is not Format.github:  # there, a quoted line of the file could be read as a command
         for error in (error for file in files for error in file.errors):
             typer.echo(terminal.safe(str(error)), err=True)
     writers = {Format.json: machine.to_json, Format.github: machine.to_github, Format.junit: machine.to_junit}
     if output:
+        refuse_overwriting(output, (file.path for file in files))
         write_atomically(output, writers[form](files) if form in writers else terminal.render(files, verbose))
     elif form in writers:
         typer.echo(writers[form](files), nl=False)

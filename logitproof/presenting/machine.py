@@ -4,12 +4,13 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 from logitproof.language.source import InputError
 from logitproof.presenting import wording
+from logitproof.presenting.checks import Check, checks
 from logitproof.results import ClaimResult, FileResult
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -70,64 +71,14 @@ def _error(error: InputError, path: str) -> dict[str, Any]:
     return {"file": file, "line": line, "column": column, "message": error.message, "hint": error.hint}
 
 
-@dataclass(frozen=True)
-class Check:
-    """Anything that a test runner would list: a claim, a cross-check, a training run or a read error."""
-
-    name: str
-    file: str
-    line: int
-    outcome: Literal["passed", "failure", "error", "skipped"]
-    headline: str
-    message: str
-    seconds: float = 0.0
-
-
-def claim_check(result: ClaimResult) -> Check:
-    headline, message = wording.headline(result), wording.explanation(result)
-    if result.error:
-        file, line, _ = wording.place(result.error, result.file)
-        return Check(result.id, file, line, "error", result.error.message, message)
-    settled = result.verdict == "proved" or wording.is_expected_failure(result)
-    outcome: Any = "failure" if not result.ok else "passed" if settled else "skipped"
-    return Check(result.id, result.file, result.line, outcome, headline, message, result.seconds)
-
-
-def other_checks(file: FileResult) -> Iterator[Check]:
-    outcome: Any
-    for error in file.errors:
-        path, line, _ = wording.place(error, file.path)
-        yield Check(f"read line {line}", path, line, "error", error.message, str(error))
-    for check in file.cross_checks:
-        outcome = "failure" if not check.ok else "passed" if wording.compared(check) else "skipped"
-        message = wording.cross_check_line(check)
-        yield Check(f"autograd {check.target} on {check.data}", file.path, 1, outcome, message, message)
-    for run in file.trainings:
-        message = wording.training_line(run)
-        if run.error:
-            path, line, _ = wording.place(run.error, file.path)
-            yield Check(f"train {run.id}", path, line, "error", run.error.message, str(run.error))
-            continue
-        yield Check(
-            f"train {run.id}", file.path, run.line, "passed" if run.ok else "failure", message, message
-        )
-
-
-def _checks(file: FileResult) -> list[Check]:
-    return [
-        *(claim_check(claim) for claim in file.claims if claim.verdict != "definition"),
-        *other_checks(file),
-    ]
-
-
 def to_github(files: Sequence[FileResult]) -> str:
     """One workflow command for each failure, which GitHub shows on that line of a pull request."""
     lines = [
         f"::error file={_property(check.file)},line={check.line},"
         f"title={_property(f'{check.name}: {check.headline}')}::{_data(check.message)}"
         for file in files
-        for check in _checks(file)
-        if check.outcome in ("failure", "error")
+        for check in checks(file)
+        if check.failed
     ]
     return "\n".join([*lines, f"logitproof: {wording.summary(files)}\n"])
 
@@ -141,31 +92,30 @@ def _property(text: str) -> str:
 
 
 def to_junit(files: Sequence[FileResult]) -> str:
-    """A suite for each file and a test for each check."""
+    """A suite for each file and a test for each check, with only the attributes of Jenkins' strict schema."""
     from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-    suites = [(file.path, _checks(file)) for file in files]
-    root = Element("testsuites", _totals("logitproof", [check for _, checks in suites for check in checks]))
-    for path, checks in suites:
-        suite = SubElement(root, "testsuite", _totals(path, checks))
-        for check in checks:
-            place = {"file": check.file, "line": str(check.line), "time": f"{check.seconds:.3f}"}
-            test = SubElement(suite, "testcase", {"classname": path, "name": check.name} | place)
+    suites = [(file.path, list(checks(file))) for file in files]
+    root = Element("testsuites", _totals("logitproof", [check for _, found in suites for check in found]))
+    for path, found in suites:
+        skipped = sum(check.outcome == "skipped" for check in found)
+        suite = SubElement(root, "testsuite", _totals(path, found), skipped=str(skipped), file=path)
+        for check in found:
+            test = SubElement(suite, "testcase", classname=path, name=check.name, time=f"{check.seconds:.3f}")
             if check.outcome != "passed":
-                SubElement(test, check.outcome, message=check.headline).text = check.message
+                SubElement(test, check.outcome, message=check.headline).text = check.story
     indent(root)
     # ElementTree lets through control characters that no XML parser accepts.
     text = _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text.encode("ascii", "xmlcharrefreplace").decode()}\n'
 
 
-def _totals(name: str, checks: Sequence[Check]) -> dict[str, str]:
-    counts = Counter(check.outcome for check in checks)
+def _totals(name: str, found: Sequence[Check]) -> dict[str, str]:
+    counts = Counter(check.outcome for check in found)
     return {
         "name": name,
-        "tests": str(len(checks)),
+        "tests": str(len(found)),
         "failures": str(counts["failure"]),
         "errors": str(counts["error"]),
-        "skipped": str(counts["skipped"]),
-        "time": f"{sum(check.seconds for check in checks):.3f}",
+        "time": f"{sum(check.seconds for check in found):.3f}",
     }

@@ -9,19 +9,27 @@ from logitproof.results import ClaimResult, Counterexample, CrossCheck, FileResu
 
 VERDICTS = ("proved", "refuted", "undecided", "error", "definition", "skipped")
 JUDGED = ("proved", "refuted", "undecided")
+SIGNATURE = "Written by logitproof."  # opens a report, so that it is not later taken for a document
 
 
 def exit_code(files: Sequence[FileResult]) -> int:
     """0 if all is as expected, 1 if not, and 2 if some input could not be read."""
-    parts = [part for file in files for part in (*file.claims, *file.trainings)]
-    if any(file.errors for file in files) or any(part.error for part in parts):  # type: ignore[attr-defined]
-        return 2
-    return int(any(failures(file) for file in files))
+    return 2 if any(map(errors, files)) else int(any(map(failures, files)))
+
+
+def errors(file: FileResult) -> list[InputError]:
+    """All that could not be read."""
+    parts: list[ClaimResult | TrainingResult] = [*file.claims, *file.trainings]
+    return [*file.errors, *(part.error for part in parts if part.error)]
 
 
 def failures(file: FileResult) -> int:
-    checks = [*file.claims, *file.cross_checks, *file.trainings]
-    return len(file.errors) + sum(not check.ok for check in checks)  # type: ignore[attr-defined]
+    checks: list[ClaimResult | CrossCheck | TrainingResult] = [
+        *file.claims,
+        *file.cross_checks,
+        *file.trainings,
+    ]
+    return len(file.errors) + sum(not check.ok for check in checks)
 
 
 def plural(count: int, noun: str) -> str:
@@ -30,12 +38,12 @@ def plural(count: int, noun: str) -> str:
 
 def tally(claims: Iterable[ClaimResult]) -> str:
     """As in "17 proved, 3 refuted as expected, 1 undecided"."""
-    counts = Counter((claim.verdict, is_expected_failure(claim)) for claim in claims)
+    counts = Counter[tuple[str, bool]]((claim.verdict, is_expected_failure(claim)) for claim in claims)
     return ", ".join(
         plural(count, verdict) if verdict in ("error", "definition") else f"{count} {verdict}{suffix}"
         for verdict in VERDICTS
         for suffix in (" as expected", "")
-        if (count := counts[verdict, bool(suffix)])  # type: ignore[index]
+        if (count := counts[verdict, bool(suffix)])
     )
 
 

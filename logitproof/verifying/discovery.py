@@ -1,5 +1,6 @@
 """Which files a run is about."""
 
+import contextlib
 import os
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from logitproof.language.source import InputError, Span
+from logitproof.presenting.wording import SIGNATURE
 
 DOCUMENTS = (".md", ".markdown", ".qmd", ".txt", ".tex", ".ipynb")
 _TABLES = {"symbols", "define", "claim"}
@@ -52,7 +54,7 @@ def discover(paths: Iterable[str | os.PathLike[str]], sift: bool = False) -> lis
     `sift` treats a named file as if it were met in a folder.
     """
     found: dict[str, Source] = {}
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         for source in _met(Path(path)) if sift and os.path.isfile(path) else _sources(path):
             key = os.path.realpath(source.path)
             if key not in found or source.named:
@@ -110,7 +112,13 @@ def _walk(root: str) -> Iterator[Source]:
 def _met(path: Path) -> list[Source]:
     suffix = path.suffix.lower()
     ours = os.path.isfile(path) and (suffix in DOCUMENTS or (suffix == ".toml" and _may_be_case(path)))
-    return [Source(str(path), named=False)] if ours else []
+    return [Source(str(path), named=False)] if ours and not (suffix == ".tex" and _is_report(path)) else []
+
+
+def _is_report(path: Path) -> bool:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return SIGNATURE.encode() in file.readline(100)
+    return False  # the reader will say why it cannot be read
 
 
 def _foreign(folder: Path) -> bool:

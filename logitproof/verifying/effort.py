@@ -11,6 +11,7 @@ from logitproof.language.source import InputError
 T = TypeVar("T")
 
 SECONDS = 20.0
+_LONGEST = 3600
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Effort:
     repair: bool = True  # look for a true claim one slip away from a refuted one
     extras: bool = True  # cross-check each case against autograd, and check the definitions that nothing uses
     explain: bool = False  # write out proofs and draw figures, for a report
+
+    def __post_init__(self) -> None:
+        if not 0 < self.seconds <= _LONGEST:
+            raise InputError(f"the timeout must be above 0 and at most {_LONGEST} seconds")
 
 
 class Stopped(Exception):

@@ -17,10 +17,11 @@ from logitproof.verifying.effort import Effort, Stopped
 from logitproof.verifying.pool import Pool
 from logitproof.verifying.workers import cores
 
+Item = CaseFile | Source | FileResult  # a case, a document still to be read, or a file that cannot be
 Progress = Callable[[int, int], None]  # of the pieces of work that are done, and of all
 
 _CLAIMS_A_WORKER = 8  # fewer are done before another process has started
-_CROSS_CHECK_LIMITS = 3  # a case's cross-checks may take as long as this many claims
+_CROSS_CHECK_LIMITS = 3  # a case's cross-checks may take as long as this many claims, and one more in 100
 _TRAINING_LIMITS = 30
 
 
@@ -37,8 +38,7 @@ def verify_paths(
     return verify_all([read(source) for source in discover(paths, sift)], effort, jobs, strict, progress)
 
 
-def read(source: Source) -> CaseFile | Source | FileResult:
-    """A case, or a document that is still to be read, or the result of a file that cannot be."""
+def read(source: Source) -> Item:
     try:
         if source.error:
             raise source.error
@@ -54,7 +54,7 @@ def read(source: Source) -> CaseFile | Source | FileResult:
 
 
 def verify_all(
-    items: Sequence[CaseFile | Source | FileResult],
+    items: Sequence[Item],
     effort: Effort | None = None,
     jobs: int | None = None,
     strict: bool = False,
@@ -64,7 +64,7 @@ def verify_all(
     documents = {number: item for number, item in enumerate(items) if isinstance(item, Source)}
     results = {number: item for number, item in enumerate(items) if isinstance(item, FileResult)}
     useful = sum(len(case.claims) / _CLAIMS_A_WORKER + 1 for case in cases.values()) + 4 * len(documents)
-    with Pool(effort, jobs or min(cores(), math.ceil(useful))) as pool:
+    with Pool(effort, min(cores(), math.ceil(useful) or 1) if jobs is None else jobs) as pool:
         # The long jobs go first, so that none is left running alone at the end.
         runs = {number: _Run(pool, case) for number, case in cases.items()}
         for run in runs.values():
@@ -101,7 +101,7 @@ class _Run:
             seconds = effort.seconds * _TRAINING_LIMITS
             self.parts["trainings"] = pool.submit(_train, case, effort.explain, seconds=seconds, memory=None)
         if effort.extras:
-            seconds = effort.seconds * _CROSS_CHECK_LIMITS
+            seconds = effort.seconds * (_CROSS_CHECK_LIMITS + len(case.claims) / 100)
             self.parts["cross_checks"] = pool.submit(_cross_check, case, seconds=seconds)
             self.parts["errors"] = pool.submit(faults, case, seconds=seconds)
 

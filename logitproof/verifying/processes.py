@@ -14,7 +14,7 @@ import signal
 import sys
 import threading
 import types
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -42,14 +42,8 @@ class Process:
         inherited = [process._pipe for process in (self, *others)] if forking else []
         self._process = context.Process(target=_serve, args=(far, preload, inherited), daemon=True)
         self._ready = False
-        with _STARTING, far:
-            # A spawned worker would run the user's script again, which would then need a `__main__` guard.
-            main = sys.modules["__main__"]
-            sys.modules["__main__"] = main if forking else types.ModuleType("__main__")
-            try:
-                self._process.start()
-            finally:
-                sys.modules["__main__"] = main
+        with _STARTING, far, _starting(forking):
+            self._process.start()
 
     @property
     def alive(self) -> bool:
@@ -80,6 +74,20 @@ class Process:
         self.kill()
         self._process.join()
         self._pipe.close()
+
+
+@contextlib.contextmanager
+def _starting(forking: bool) -> Iterator[None]:
+    with contextlib.ExitStack() as undo:
+        if not forking:
+            # A spawned worker would run the user's script again, which would then need a `__main__` guard.
+            undo.callback(sys.modules.update, __main__=sys.modules["__main__"])
+            sys.modules["__main__"] = types.ModuleType("__main__")
+        if sys.platform != "win32":
+            # The worker inherits the mask, so Ctrl-C cannot reach it before it has chosen to ignore that.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        yield
 
 
 def _may_fork() -> bool:

@@ -8,6 +8,7 @@ from queue import SimpleQueue
 from typing import Any, Self, TypeVar
 
 from logitproof.language.limits import make_room
+from logitproof.language.source import InputError
 from logitproof.verifying.effort import Stopped, guarded
 from logitproof.verifying.processes import Process
 
@@ -26,6 +27,8 @@ class Workers:
     """Processes that start with the first call, and are gone when the `with` block ends."""
 
     def __init__(self, jobs: int | None = None, preload: Sequence[str] = ()) -> None:
+        if jobs is not None and jobs < 1:
+            raise InputError("jobs must be at least 1")
         make_room()
         self._jobs, self._preload = jobs or cores(), tuple(preload)
         self._processes: list[Process] = []

@@ -94,7 +94,7 @@ def listed(boxes: Iterable[Box], separator: str = ", ") -> Box:
 
 
 def fenced(box: Box, left: str = "(", right: str = ")") -> Box:
-    height = min(box.height + (box.nested and box.height < 2), len(_SIZES) - 1)
+    height = min(box.height + (box.nested and box.height < 1), len(_SIZES) - 1)
     if size := _SIZES[height]:
         left, right = rf"\{size}l{left}", rf"\{size}r{right}"
     left += " " if left[-1].isalpha() else ""

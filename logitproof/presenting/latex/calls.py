@@ -28,6 +28,7 @@ from logitproof.presenting.latex.boxes import (
 )
 from logitproof.presenting.latex.names import Spelling
 from logitproof.presenting.latex.ranks import parts
+from logitproof.presenting.latex.text import GREEK
 
 if TYPE_CHECKING:
     from logitproof.presenting.latex.formulas import Typesetter
@@ -65,7 +66,10 @@ def _head(t: Typesetter, name: str) -> Box:
             rf"\operatorname{{{name}}}" if name in ("max", "min") else _OPERATORS[name], 0.62 * len(name)
         )
     if spellings and t.is_free(spellings[0]):
-        return Box(spellings[0], 0.5 * len(name))
+        head = Box(spellings[0], 0.5 * len(name))
+        if spellings[0] in GREEK.values():
+            t.legend[head] = f"the {name} function"
+        return head
     word = Spelling(name, word=True).box()
     return glyphs(word.tex.replace("mathrm", "operatorname")) if word.tex == word.flat else word
 
@@ -90,7 +94,8 @@ def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
             nabla = scripted(glyphs(r"\nabla"), t.box(target), glyphs("2") if name == "hessian" else None)
             return _applied(nabla, t.box(body))
         case "diff" | "jacobian", (body, target, *order) if len(order) <= 1:
-            d = glyphs(r"\mathrm{d}" if name == "diff" and len(_symbols(t, body)) <= 1 else r"\partial ")
+            partial = name != "diff" or len(symbols(t, body)) > 1 or (t.partial and symbols(t, target))
+            d = glyphs(r"\partial " if partial else r"\mathrm{d}")
             top, bottom = d, row(d, held(t.box(target), Level.ATOM))
             if order:
                 top, bottom = (
@@ -124,7 +129,7 @@ def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
     return None
 
 
-def _symbols(t: Typesetter, expr: s.Expr) -> set[str]:
+def symbols(t: Typesetter, expr: s.Expr) -> set[str]:
     """The symbols that a formula uses, also through definitions."""
     seen: set[str] = set()
     stack: list[tuple[s.Expr, tuple[str, ...]]] = [(expr, ())]
@@ -182,6 +187,7 @@ def _algebra(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
         case "polygamma", (s.Number() as order, x) if t.is_free(r"\psi"):
             return row(scripted(glyphs(r"\psi"), above=fenced(t.box(order))), fenced(t.box(x)))
         case "where", (test, s.Number(1), s.Number(0)):
+            t.legend[glyphs(r"\mathbb{I}[\,\cdot\,]")] = "1 where its condition holds and else 0"
             return row(r"\mathbb{I}", fenced(t.box(test), "[", "]"))
         case "where", (_, _, _):
             return _cases(t, args)

@@ -1,13 +1,14 @@
 """A formula as it would stand in a paper."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 
 from logitproof.language import syntax as s
-from logitproof.language.case import Scope
+from logitproof.language.case import Declaration, Scope
+from logitproof.language.functions import FUNCTIONS
 from logitproof.language.printing import show
 from logitproof.presenting.latex import calls
 from logitproof.presenting.latex.boxes import (
@@ -47,8 +48,17 @@ class Typesetter:
         self.scope = scope
         self.ranks = Ranks(scope)
         self.local: Locals = {}
+        self.legend: dict[Box, str] = {}  # the signs of ours that were used, and what each means
+        self.rows = False  # whether a matrix was given one index
+        self.partial = False  # whether to write every derivative in a symbol with a curly d
         self._spellings = spell_all(self.ranks.names)
         self._taken = {self.name(name, bold=False).flat for name in self._spellings}
+
+    def knowing(self, symbols: Mapping[str, Declaration]) -> "Typesetter":
+        """One for a passage that brings in symbols of its own."""
+        wider = Typesetter(replace(self.scope, symbols={**self.scope.symbols, **symbols}))
+        wider.legend, wider.partial = self.legend, self.partial
+        return wider
 
     def is_free(self, tex: str) -> bool:
         """Whether no name of the user's is written like this, so that a built-in may be."""
@@ -73,7 +83,7 @@ class Typesetter:
         if name not in self.local and name not in self._spellings:
             if name in ("pi", "oo"):
                 return glyphs(r"\pi " if name == "pi" else r"\infty ")
-            if spelling in self._spellings.values():
+            if name in FUNCTIONS or spelling in self._spellings.values():
                 spelling = Spelling(name, word=True)
         box = spelling.box(self.rank(s.Name(name)) > 0 if bold is None else bold)
         return replace(box, tex=box.tex + " ") if box.tex[-1].isalpha() and "\\" in box.tex else box
@@ -239,10 +249,16 @@ class Typesetter:
         if self.rank(base) == 1 and items == (s.Name("None"), _WHOLE):
             return _product(_ONES, self.transposed(base))
         while isinstance(base, s.Subscript) and not any(map(self._keeps_axis, base.items)):
-            base, items = base.base, (*base.items, *items)
+            items, base = (*base.items, *items), base.base
         indices = [glyphs(r"\mathrm{new}") if is_new_axis(item) else self.script(item) for item in items]
         letters = all(isinstance(item, s.Name) and len(item.name) == 1 for item in items)
         index = listed(indices, "" if letters else ",")
+        if isinstance(base, s.Call) and len(items) == 1 and not self._keeps_axis(items[0]):
+            if base.name == "eye" and "eye" not in self.ranks.names and self.is_free("e"):
+                self.legend[glyphs(r"\mathbf{e}_i")] = "a column of the identity matrix"
+                return scripted(glyphs(r"\mathbf{e}"), below=index)
+        elif len(items) == 1 == self.rank(entry) and self.rank(base) == 2 and isinstance(base, s.Name):
+            self.rows = True
         stem = self.name(base.name, bold=self.rank(entry) > 0) if isinstance(base, s.Name) else self.box(base)
         if index.width > WIDEST:
             return row(held(stem, Level.ATOM), fenced(index, "[", "]"))
@@ -267,6 +283,8 @@ def _matrix(cells: Sequence[Sequence[Box]]) -> Box | None:
     width = 1 + max(map(len, cells)) * (1 + max(cell.width for line in cells for cell in line))
     body = r" \\ ".join(" & ".join(f"{{{cell.flat}}}" for cell in line) for line in cells)
     box = Box(rf"\begin{{bmatrix}} {body} \end{{bmatrix}}", width, min(len(cells) + 1, 4))
+    if len(cells) == len(cells[0]) == 1:
+        return fenced(cells[0][0], "[", "]")
     return box if width <= WIDEST else None
 
 

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from logitproof.atomic import write_atomically
+from logitproof.atomic import refuse_overwriting, write_atomically
 from logitproof.language.source import InputError
+from logitproof.presenting import wording
 from logitproof.presenting.report import outline, pdf, tex
 from logitproof.results import FileResult
 
@@ -29,8 +30,9 @@ def write_report(
     files: Sequence[FileResult], path: str | os.PathLike[str], title: str = "", fragment: bool = False
 ) -> None:
     ending, target = check_output(path, fragment), Path(path)
-    if any(target.exists() and os.path.exists(file.path) and target.samefile(file.path) for file in files):
-        raise InputError(f"{path} is one of the files to check, and would be overwritten")
+    if errors := [part for file in files for part in wording.errors(file)]:
+        raise errors[0]
+    refuse_overwriting(path, (file.path for file in files))
     report = outline.outline(files, title)
     if ending == ".html":
         from logitproof.presenting.report import html

@@ -8,13 +8,16 @@ from logitproof.language.case import Claim
 from logitproof.language.parsing import parse
 from logitproof.language.source import InputError
 from logitproof.presenting import wording
-from logitproof.presenting.latex.boxes import Level, glyphs, held, infix, row
+from logitproof.presenting.latex import declarations
+from logitproof.presenting.latex.boxes import Box, Level, glyphs, held, infix, row
+from logitproof.presenting.latex.calls import symbols
 from logitproof.presenting.latex.formulas import RELATIONS, Typesetter
 from logitproof.presenting.report.blocks import Block, Chain, ClaimHead, Inline, Paragraph, Row, Styled, Tone
 from logitproof.results import ClaimResult, Counterexample, Line
 
 _LONGEST = 2000  # characters of a value or a residual that anyone would read
 _ONE_LINE = 38.0  # ems
+_TONES: dict[str, Tone] = {"proved": "good", "refuted": "bad", "error": "bad"}
 
 
 def formula(t: Typesetter, text: str) -> Inline:
@@ -43,11 +46,13 @@ def sentence(text: str) -> str:
 
 
 def tone(result: ClaimResult) -> Tone:
-    return {"proved": "good", "refuted": "bad", "error": "bad"}.get(result.verdict, "unsure")  # type: ignore[return-value]
+    return _TONES.get(result.verdict, "unsure")
 
 
 def blocks(t: Typesetter, result: ClaimResult, number: str, name: str) -> Iterator[Block]:
     yield ClaimHead(number, name, Styled(wording.headline(result), tone(result)))
+    check = result.claim and result.claim.check
+    t.partial = isinstance(check, s.Expr) and len(symbols(t, check)) > 1
     if result.claim and not result.error:
         yield from stated(t, result.claim)
     elif text := result.text or (result.error and result.error.span and result.error.span.source):
@@ -106,10 +111,27 @@ def chains(t: Typesetter, lines: Sequence[Line]) -> Iterator[Block]:
             yield Chain(glyphs(""), [Row(glyphs(""), t.box(first.expression), prose(t, first.reason))])
 
 
+def _is_one_step(result: ClaimResult) -> bool:
+    """Then the lines would only say the claim again."""
+    check = result.claim and result.claim.check
+    written = tuple(line.expression for line in result.lines)
+    return written == (check,) or (
+        isinstance(check, s.Chain) and len(written) == 2 and written == check.operands
+    )
+
+
 def _proof(t: Typesetter, result: ClaimResult) -> Iterator[Block]:
     label = Styled("Proof. ", "italic")
-    if result.lines:
-        yield Paragraph([label], leads=True)
+    if declared := {line.declares.name: line.declares for line in result.lines if line.declares}:
+        t = t.knowing(declared)
+    if _is_one_step(result):
+        yield Paragraph([label, "In one step: ", *prose(t, result.lines[-1].reason), "."])
+    elif result.lines:
+        fresh = [
+            [declarations.declared(t, [n], declarations.membership(t, d)[0], False)]
+            for n, d in declared.items()
+        ]
+        yield Paragraph([label, *(["For any ", *series(fresh), ","] if fresh else [])], leads=True)
         yield from chains(t, result.lines)
     else:
         steps = [
@@ -134,10 +156,11 @@ def _refutation(t: Typesetter, result: ClaimResult, example: Counterexample) -> 
     if example.values:
         words += ["Take ", *series(_assignment(t, *item) for item in example.values.items()), ". "]
     if example.left and example.right:
-        entry = f"entry {', '.join(map(str, example.entry))} of " if example.entry else ""
+        place = example.entry if example.entry[1:] else "".join(map(str, example.entry))
+        entry = f"entry {place} of " if place else ""
         opening = f"Then {entry}the" if example.values else f"{entry}the".capitalize()
-        words += [f"{opening} left side is ", _value(t, example.left), ", and "]
-        words += [f"{'that of ' if entry else ''}the right side is ", _value(t, example.right), ". "]
+        words += [f"{opening} left side is ", *_side(t, example, example.left), ", and "]
+        words += [f"{'that of ' if entry else ''}the right side is ", *_side(t, example, example.right), ". "]
     for text in filter(None, [example.explanation, wording.mend(example)]):
         words += [*prose(t, sentence(text)), " "]
     yield Paragraph([*words, f"(Certified by {example.certificate} arithmetic.)"])
@@ -152,6 +175,10 @@ def _value(t: Typesetter, text: str) -> Inline:
     return text if text == "undefined" else formula(t, text)
 
 
+def _side(t: Typesetter, example: Counterexample, text: str) -> list[Inline]:
+    return ["about " if example.certificate == "ball" and "." in text else "", _value(t, text)]
+
+
 def _assignment(t: Typesetter, name: str, text: str) -> list[Inline]:
     left, right = formula(t, name), _value(t, text)
     if isinstance(left, str | Styled) or isinstance(right, str | Styled):
@@ -164,7 +191,14 @@ def _doubt(t: Typesetter, result: ClaimResult) -> Iterator[Block]:
     if result.link and result.failed:
         words += ["The first link in doubt is ", t.box(result.failed), ". "]
     words += [*prose(t, sentence(result.reason)), " "] if result.reason else []
-    words += (
-        ["What is left of the difference is ", formula(t, result.residual), ". "] if result.residual else []
-    )
-    yield Paragraph([*words, *(prose(t, sentence(result.evidence)) if result.evidence else [])])
+    # How many points the search reached depends on the clock, and a report must not.
+    evidence = "a search found no counterexample" if re.search(r"\d", result.evidence) else result.evidence
+    words += [*prose(t, sentence(evidence)), " "] if evidence else []
+    residual = formula(t, result.residual) if result.residual else None
+    if isinstance(residual, Box):
+        yield Paragraph([*words, "What is left of the difference is"], leads=True)
+        yield Chain(residual)
+    else:
+        yield Paragraph(
+            [*words, *(["What is left of the difference is ", residual, "."] if residual else [])]
+        )

@@ -33,6 +33,7 @@ body {{ margin: 2rem 1rem 4rem; color: #111; background: white; }}
 """
 _TAGS = {"code": "code", "bold": "b", "italic": "i"}
 _UNBROKEN = 9.0  # ems
+_NARROW, _WIDE = 20.0, 44.0  # ems; the longest groups that are kept whole on a phone, and on a desk
 _SHORT_LEFT = 11.0  # ems; a longer left side has a line to itself
 _converter = LatexToMathML(macros={"lpglyph": "#1"})
 
@@ -76,7 +77,10 @@ def _wrapped(parts: Sequence[tuple[int, str]], display: bool, first: bool) -> It
     cuts = [number for number, (depth, _) in enumerate(parts) if depth == outermost or not number]
     for start, stop in itertools.pairwise([*cuts, len(parts)]):
         inner = list(_wrapped(parts[start:stop], display, first and not start))
-        yield f'<span class="part">{"<wbr>".join(inner)}</span>' if inner[1:] else inner[0]
+        width = glyphs("".join(text for _, text in parts[start:stop])).width
+        if inner[1:] and width <= _WIDE:
+            inner = [f'<span class="{"part" if width <= _NARROW else "wide"}">{"<wbr>".join(inner)}</span>']
+        yield from inner
 
 
 def _words(words: b.Words) -> str:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -50,12 +50,16 @@ def outline(files: Sequence[FileResult], title: str = "") -> Outline:
         blocks = [*_opening(files[0]), Paragraph([_MEANING]), *_body(files[0], "", 1)]
         return Outline(title or _title(files[0]), blocks)
     rows: Rows = [
-        [[str(number)], [_title(file)], [wording.tally(file.claims) or "no claims"]]
+        [
+            [str(number)],
+            [_title(file)],
+            *([str(sum(c.verdict == verdict for c in file.claims) or "–")] for verdict in wording.JUDGED),
+        ]
         for number, file in enumerate(files, 1)
     ]
     blocks = [
         Paragraph([f"In all: {wording.summary(files)}. {_MEANING}"]),
-        Table([("", 0.05), ("Part", 0.55), ("Verdicts", 0.4)], rows),
+        Table([("", 0.05), ("Part", 0.62), ("Proved", 0.1), ("Refuted", 0.1), ("Undecided", 0.13)], rows),
     ]
     for number, file in enumerate(files, 1):
         blocks += [Heading(f"{number}. {_title(file)}", 1), *_opening(file, f"{number}.")]
@@ -94,7 +98,9 @@ def _opening(file: FileResult, prefix: str = "") -> Iterator[Block]:
         yield Paragraph([Styled("Source. ", "italic"), file.source])
     yield from (Paragraph([Styled("Error. ", "bad"), error_text(error)]) for error in file.errors)
     numbers = defaultdict(list)
-    for number, claim in enumerate(_listed(file), 1):
+    for number, claim in sorted(
+        enumerate(_listed(file), 1), key=lambda p: wording.VERDICTS.index(p[1].verdict)
+    ):
         numbers[Styled(wording.headline(claim), claims.tone(claim))].append(number)
     rows: Rows = [
         [[verdict], [str(len(found))], [_runs(found, prefix)]] for verdict, found in numbers.items()
@@ -111,10 +117,13 @@ def _runs(numbers: list[int], prefix: str) -> str:
 
 def _body(file: FileResult, prefix: str, level: int) -> Iterator[Block]:
     t = typesetter(file.scope)
-    sections = {
+    # The notation explains the signs that the claims turn out to use.
+    stated = list(_claims(t, file, prefix))
+    t.partial = False
+    sections: dict[str, Iterable[Block]] = {
         "Notation": notation(t, file.scope) if file.scope else (),
         "Definitions": _definitions(file) if file.kind == "document" else (),
-        "Claims": _claims(t, file, prefix),
+        "Claims": stated,
         "Not checked": _skipped(file),
         "Cross-check against autograd": _cross_checks(t, file),
         "Training": _trainings(file.trainings),
@@ -126,6 +135,11 @@ def _body(file: FileResult, prefix: str, level: int) -> Iterator[Block]:
 
 def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
     """The symbols and the definitions."""
+    sides = [
+        declarations.definition(t, item, item.body)
+        for item in scope.definitions.values()
+        if isinstance(item.body, Expr)
+    ]
     groups = defaultdict(list)
     for name, symbol in scope.symbols.items():
         groups[declarations.membership(t, symbol), symbol.domain is None].append(name)
@@ -145,13 +159,16 @@ def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
             "Vectors are columns, and indices count from 0. Functions, powers of vectors, quotients and "
         ]
         words += [declarations.HADAMARD, " act entry by entry. "]
+    if t.rows:
+        words += ["A matrix with one index is that row, as a vector. "]
+    if t.legend:
+        words += [
+            "Here ",
+            *series(([sign, f" is {meaning}"] for sign, meaning in t.legend.items()), ", and "),
+            ". ",
+        ]
     if unused := [name for name in scope.latex if name not in t.scope.latex]:
         words += [f"The LaTeX given for {', '.join(unused)} is more than a plain symbol, and was not used. "]
-    sides = [
-        declarations.definition(t, item, item.body)
-        for item in scope.definitions.values()
-        if isinstance(item.body, Expr)
-    ]
     if words or sides:
         yield Paragraph([*words, "Define" if sides else ""], leads=bool(sides))
     if sides:
@@ -190,25 +207,30 @@ def _number(t: Typesetter, value: float, digits: int) -> Inline:
     return formula(t, f"{value:.{digits}g}") if math.isfinite(value) else "–"
 
 
-def _outcome(ok: bool, words: tuple[str, str], note: str) -> Words:
-    return [Styled(words[0], "good") if ok else Styled(words[1], "bad"), f": {note}" if note else ""]
+def _outcome(ok: bool, good: str, bad: str) -> Styled:
+    return Styled(good, "good") if ok else Styled(bad, "bad")
 
 
 def _cross_checks(t: Typesetter, file: FileResult) -> Iterator[Block]:
-    rows: Rows = [
-        [
-            [formula(t, check.target)],
-            [check.data],
-            [_number(t, check.error, 2)],
-            _outcome(check.ok, ("agrees", "differs"), check.note)
-            if wording.compared(check)
-            else [Styled("not compared", "unsure"), f": {check.note}"],
-        ]
-        for check in file.cross_checks
-    ]
+    """A row for each derivative and a column for each kind of data, with the worst error seen."""
+    targets = defaultdict(list)
+    for check in file.cross_checks:
+        targets[check.target].append(check)
+    kinds = list(dict.fromkeys(check.data for check in file.cross_checks))
+    rows: Rows = []
+    for target, checks in targets.items():
+        compared = list(filter(wording.compared, checks))
+        errors = (max((c.error for c in compared if c.data == kind), default=math.nan) for kind in kinds)
+        outcome = _outcome(all(check.ok for check in checks), "agrees", "differs")
+        notes = dict.fromkeys(c.note for c in checks if c.note and not (c.ok and c in compared))
+        result: list[Inline] = [outcome if compared else Styled("not compared", "unsure")]
+        result += [f": {note}" for note in notes]
+        rows.append([[formula(t, target)], *([_number(t, error, 2)] for error in errors), result])
     if rows:
+        share = min(0.18, 0.45 / len(kinds))
+        columns = [(f"On {kind}" if kind != "generated" else "On random data", share) for kind in kinds]
         yield Paragraph([_CROSS_CHECK], leads=True)
-        yield Table([("Derivative", 0.5), ("Data", 0.14), ("Error", 0.16), ("Result", 0.2)], rows)
+        yield Table([("Derivative", round(0.8 - share * len(kinds), 2)), *columns, ("Result", 0.2)], rows)
 
 
 def _trainings(trainings: Sequence[TrainingResult]) -> Iterator[Block]:
@@ -220,7 +242,7 @@ def _trainings(trainings: Sequence[TrainingResult]) -> Iterator[Block]:
             [_number(t, run.value, 6)],
             ["–" if run.accuracy is None else f"{run.accuracy:.1%}"],
             ["–" if run.expected_accuracy is None else f"≥ {run.expected_accuracy:.1%}"],
-            _outcome(run.ok, ("passed", "failed"), ""),
+            [_outcome(run.ok, "passed", "failed")],
         ]
         for run in trainings
     ]
@@ -228,14 +250,14 @@ def _trainings(trainings: Sequence[TrainingResult]) -> Iterator[Block]:
         yield Paragraph(
             ["Each model was trained with its derived gradient, and scored on held-out data."], True
         )
-        shares = (0.25, 0.25, 0.14, 0.13, 0.13, 0.1)
+        shares = (0.32, 0.18, 0.14, 0.13, 0.13, 0.1)
         yield Table(
             list(zip(("Run", "Data", "Objective", "Accuracy", "Expected", ""), shares, strict=True)), rows
         )
     for run in trainings:
         if run.message or run.figures:
             yield Paragraph(
-                [Styled(f"{run.id}. ", "bold"), run.message and claims.sentence(run.message)], True
+                [Styled(f"Run {run.id}. ", "italic"), run.message and claims.sentence(run.message)], True
             )
         if run.figures:
             yield Figures(list(run.figures.items()))

@@ -7,6 +7,7 @@ from importlib.resources import files
 from logitproof.presenting.latex.boxes import Box, pieces
 from logitproof.presenting.latex.text import escape
 from logitproof.presenting.report import blocks as b
+from logitproof.presenting.wording import SIGNATURE
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \ifdefined\Umathchar\else\IfFileExists{lmodern.sty}{\usepackage[T1]{fontenc}\usepackage{lmodern}}{}\fi
@@ -16,6 +17,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \begin{document}"""
 _FRAGMENT = r"% For \input. The paper needs \usepackage{amsmath,amssymb,graphicx}; color is optional."
 _STYLES = {"code": "texttt", "bold": "textbf", "italic": "emph"}
+_SHORT_TABLE = 12  # rows; no more than these stay on one page
 _UNBROKEN = 9.0  # ems; a formula this short needs no places to break
 
 
@@ -29,7 +31,7 @@ def render(outline: b.Outline, folder: str, fragment: bool = False) -> tuple[str
     }
     title = escape(outline.title)
     lines = [
-        "% Written by logitproof.",
+        f"% {SIGNATURE}",
         _FRAGMENT if fragment else _PREAMBLE,
         r"\par\begingroup",
         files(__package__).joinpath("macros.tex").read_text("utf-8"),
@@ -112,7 +114,7 @@ def _table(columns: Sequence[tuple[str, float]], rows: Sequence[Sequence[b.Words
             r"\lprow{" + "".join(rf"\lpcell{{{share}}}{{{_words(cell)}}}" for (_, share), cell in pairs) + "}"
         )
 
-    yield r"\par\medskip\lprule{0.8pt}" + line([[heading] for heading, _ in columns])
+    yield r"\par\nobreak\medskip\lprule{0.8pt}" + line([[heading] for heading, _ in columns])
     yield r"\lprule{0.4pt}"
-    yield "\\penalty0\n".join(map(line, rows))
+    yield ("\\penalty0\n" if len(rows) > _SHORT_TABLE else "\n").join(map(line, rows))
     yield r"\lprule{0.8pt}\penalty0\medskip"

@@ -1,0 +1,151 @@
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+import logitproof
+from logitproof.presenting.report import pdf, write_report
+
+ROOT = Path(__file__).parents[2]
+needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+
+AWKWARD = r"Gödel’s θ ≤ 5% of $x_1^2$ & #1 {\input{none}} <script>alert(1)</script> ~ «ŷ» 漢"
+CASE = f"""
+title = '{AWKWARD}'
+description = '{AWKWARD}'
+[symbols]
+"θ" = "real"
+"größe" = "real"
+[define]
+f = "sigmoid(θ) + größe"
+[[claim]]
+id = '{AWKWARD}'
+description = '{AWKWARD}'
+check = "diff(f, θ) == sigmoid(θ) * sigmoid(-θ)"
+[[claim]]
+id = "long"
+check = "{" + ".join(f"{k} * θ**{k}" for k in range(1, 60))} == θ"
+expect = "refuted"
+"""
+
+
+@pytest.fixture(scope="module")
+def everything():
+    return logitproof.report(ROOT / "cases", ROOT / "tests/claims").files
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    return logitproof.loads(CASE).report().files
+
+
+def compiled(path):
+    """By how many points the worst line is too wide."""
+    command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", path.name]
+    run = subprocess.run(command, cwd=path.parent, capture_output=True, errors="replace")
+    assert run.returncode == 0, run.stdout[-2000:]
+    log = path.with_suffix(".log").read_text(errors="replace")
+    assert "Missing character" not in log
+    return max(map(float, re.findall(r"Overfull \\hbox \(([\d.]+)pt", log)), default=0)
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@needs_tex
+def test_every_case_compiles_with_no_line_too_wide(everything, tmp_path):
+    write_report(everything, tmp_path / "all.tex")
+    assert compiled(tmp_path / "all.tex") <= 10
+
+
+def test_every_proof_is_written_out(everything):
+    proved = [claim for file in everything for claim in file.claims if claim.verdict == "proved"]
+    assert len(proved) > 150 and [claim.id for claim in proved if not claim.lines] == []
+
+
+def test_the_page_is_whole_and_all_its_maths_is_mathml(everything, tmp_path):
+    write_report(everything, tmp_path / "all.html")
+    page = Page((tmp_path / "all.html").read_text("utf-8"))
+    assert "math" in page.tags and not page.tags & {"script", "link", "merror"}
+    assert page.links and all(link.startswith("data:image/png") for link in page.links)
+    assert "\\" not in page.text
+
+
+@needs_tex
+def test_a_fragment_and_its_pictures_go_into_a_paper_from_another_folder(everything, tmp_path):
+    trained = next(file for file in everything if any(run.figures for run in file.trainings))
+    write_report([trained], tmp_path / "parts/my proofs.tex", fragment=True)
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{amsmath,amssymb,graphicx}"
+        r"\begin{document}\input{parts/my proofs}\input{parts/my proofs}\end{document}"
+    )
+    assert compiled(tmp_path / "paper.tex") <= 10
+
+
+@needs_tex
+def test_awkward_text_and_long_formulas_compile(awkward, tmp_path):
+    write_report(awkward, tmp_path / "a.tex")
+    assert compiled(tmp_path / "a.tex") <= 10
+    write_report(awkward, tmp_path / "b.pdf")
+    assert (tmp_path / "b.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_text_stays_text_in_a_notebook(awkward):
+    for shown in logitproof.loads(CASE), logitproof.api.Verification(awkward):
+        page = Page(shown._repr_html_())
+        assert page.text.count(AWKWARD) == 4 and "script" not in page.tags and "math" in page.tags
+
+
+def test_the_same_input_gives_the_same_bytes(tmp_path):
+    for ending in "tex", "html":
+        outputs = [tmp_path / seed / f"report.{ending}" for seed in "12"]
+        for output in outputs:
+            command = [sys.executable, "-m", "logitproof", "report", "tests/claims/glm.toml", "-o", output]
+            seed = output.parent.name
+            subprocess.run([*command, "-j", seed], cwd=ROOT, env={"PYTHONHASHSEED": seed}, check=True)
+        assert outputs[0].read_bytes() == outputs[1].read_bytes()
+
+
+def test_how_far_a_search_got_does_not_change_a_report(awkward, tmp_path):
+    texts = set()
+    for points in 871, 28_885:
+        evidence = f"no counterexample among {points:,} points"
+        claim = replace(awkward[0].claims[0], verdict="undecided", evidence=evidence)
+        write_report([replace(awkward[0], claims=(claim,))], tmp_path / "a.tex")
+        texts.add((tmp_path / "a.tex").read_text("utf-8"))
+    assert len(texts) == 1 and "no counterexample" in texts.pop()
+
+
+def test_a_failed_run_leaves_the_output_as_it_was(tmp_path, monkeypatch):
+    (output := tmp_path / "a.pdf").write_text("as before")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(logitproof.InputError, match="needs a TeX engine"):
+        logitproof.loads(CASE).report(output)
+    (other := tmp_path / "a.tex").write_text("as before")
+    with pytest.raises(logitproof.InputError, match="nope"):
+        logitproof.loads('[[claim]]\ncheck = "nope == 1"').report(other)
+    with pytest.raises(logitproof.InputError, match="must end in"):
+        logitproof.loads(CASE).report(tmp_path / "a.docx")
+    assert output.read_text() == other.read_text() == "as before"
+
+
+@needs_tex
+def test_tex_runs_with_shell_escape_off():
+    with pytest.raises(logitproof.InputError, match="escape is 0"):
+        pdf.typeset(r"\errmessage{escape is \the\pdfshellescape}\stop", {})
