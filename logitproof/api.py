@@ -16,6 +16,7 @@ from logitproof.verifying.effort import SECONDS, Effort
 if TYPE_CHECKING:
     from logitproof.auditing.findings import Audit
     from logitproof.training.objective import Objective
+    from logitproof.verifying.derivations import Derivation
     from logitproof.verifying.files import Item
 
 

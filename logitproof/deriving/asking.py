@@ -1,0 +1,133 @@
+"""What a user asks to have derived: the symbols and definitions typed in, and the derivatives meant."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from logitproof.language import syntax as s
+from logitproof.language import tree
+from logitproof.language.case import CaseFile, Declaration, Definition, Scope
+from logitproof.language.checking import Checker
+from logitproof.language.domains import REAL
+from logitproof.language.functions import FUNCTIONS
+from logitproof.language.names import Names
+from logitproof.language.parsing import parse, parse_declaration, parse_signature
+from logitproof.language.runs import Run
+from logitproof.language.source import InputError, Span
+from logitproof.language.syntax import Expr
+from logitproof.language.traversal import free_uses, scoped
+
+_ENTRYWISE = {"diff", *FUNCTIONS, *(alias for f in FUNCTIONS.values() for alias in f.aliases)}
+
+
+@dataclass(frozen=True)
+class Request:
+    scope: Scope
+    targets: tuple[Expr, ...]  # each a checked formula with a derivative in it
+    given: tuple[Expr, ...]
+
+
+def request(
+    case: CaseFile,
+    formula: str,
+    wrt: Sequence[str],
+    hessian: bool,
+    symbols: Iterable[tuple[str, str]],
+    define: Iterable[tuple[str, str]],
+    given: Sequence[str],
+    single: bool = False,
+) -> Request:
+    """`symbols` and `define` add to those of the case. A `single` request has one target."""
+    loss, tests = _typed(formula, "formula"), tuple(_typed(test, "given") for test in given)
+    scope = _extended(case.scope, symbols, define)
+    if not case.scope.symbols:
+        scope = _with_scalars(scope, [loss, *tests])
+    targets = _targets(replace(case, scope=scope), loss, wrt, hessian, tests)
+    if single and len(targets) > 1:
+        raise InputError("the case fits several symbols: say which one to vary (`wrt`)", loss.span)
+    return Request(scope, targets, tests)
+
+
+def _typed(text: str, what: str) -> Expr:
+    return parse(text, _place(text, what))
+
+
+def _place(text: str, what: str) -> Span:
+    return Span(f"<{what}>", 1, 1, source=text)
+
+
+def _extended(scope: Scope, symbols: Iterable[tuple[str, str]], define: Iterable[tuple[str, str]]) -> Scope:
+    """With more names. Several may share a declaration: `("a, b", "real[N]")`."""
+    declared, defined = dict(scope.symbols), dict(scope.definitions)
+
+    def signature(key: str) -> tuple[str, tuple[str, ...] | None]:
+        name, parameters = parse_signature(key.strip(), _place(key.strip(), "name"))
+        if name in declared or name in defined:
+            raise InputError(f"`{name}` already has a meaning")
+        return name, parameters
+
+    for keys, text in symbols:
+        for key in keys.split(","):
+            name, parameters = signature(key)
+            if parameters is not None:
+                raise InputError(f"a symbol has no parameters, but `{key.strip()}` has")
+            declared[name] = parse_declaration(name, text, _place(text, f"domain of {name}"))
+    for key, text in define:
+        name, parameters = signature(key)
+        defined[name] = Definition(name, parameters, _typed(text, f"definition of {name}"))
+    return replace(scope, symbols=declared, definitions=defined)
+
+
+def _with_scalars(scope: Scope, formulas: Sequence[Expr]) -> Scope:
+    """With each undeclared name a real number, if the formulas work entry by entry on scalars.
+
+    Anywhere else a guess could be wrong in silence: `mean(x**2)` has another gradient if `x` is a vector.
+    """
+    bodies = [(d.body, frozenset(d.parameters or ())) for d in scope.definitions.values()]
+    every = [(f, bound) for f, bound in (*bodies, *((f, frozenset[str]()) for f in formulas)) if isinstance(f, Expr)]
+    parts = (part for formula, _ in every for part, _ in scoped(formula))
+    if any(d.shape for d in scope.symbols.values()) or not all(_is_entrywise(p, scope.definitions) for p in parts):
+        return scope
+    names = Names(scope)
+    uses = (use for formula, bound in every for use in free_uses(formula, bound) if isinstance(use, s.Name))
+    # `e` is more likely Euler's number, and a function's name a slip; each has an error that says so.
+    unknown = [u.name for u in uses if u.name not in ("e", *FUNCTIONS) and not names.find(u.name, names.frame())]
+    return replace(scope, symbols={**scope.symbols, **{name: Declaration(name, REAL) for name in unknown}})
+
+
+def _is_entrywise(part: Expr, definitions: Mapping[str, Definition]) -> bool:
+    if isinstance(part, s.Call):
+        return part.name in _ENTRYWISE or part.name in definitions
+    return part.op != "@" if isinstance(part, s.Binary) else not isinstance(part, s.Subscript | s.Transpose)
+
+
+def _targets(case: CaseFile, formula: Expr, wrt: Sequence[str], hessian: bool, given: Sequence[Expr]) -> tuple[Expr, ...]:
+    """A gradient for a scalar, a Jacobian for an array. A formula with a derivative in it needs no `wrt`."""
+    if isinstance(formula, s.Chain):
+        raise InputError("expected a formula to differentiate, not a comparison", formula.span)
+    checker = Checker(case.scope)
+    node = checker.expression(formula, given)
+    nodes = list(tree.walk(node))
+    if not wrt and not hessian and any(isinstance(part, tree.Derivative) for part in nodes):
+        return (formula,)
+    used = [name for name in case.scope.symbols if any(getattr(part, "name", None) == name for part in nodes)]
+    found = []
+    for variable in [_typed(text, "variable") for text in wrt or _variables(case, formula, used)]:
+        if not checker.expression(variable, given).shape:
+            call = s.Call("diff", (formula, variable, *[s.Number(Fraction(2))] * hessian), span=formula.span)
+        else:
+            name = "hessian" if hessian else "jacobian" if node.shape else "grad"
+            call = s.Call(name, (formula, variable), span=formula.span)
+        checker.expression(call, given)
+        found.append(call)
+    return tuple(found)
+
+
+def _variables(case: CaseFile, formula: Expr, used: Sequence[str]) -> Sequence[str]:
+    """Those that the case fits, or the only one."""
+    runs = (run for run in case.trainings if isinstance(run, Run))
+    fitted = dict.fromkeys(name for run in runs for name in run.wrt if name in used)
+    if fitted or len(used) == 1:
+        return list(fitted or used)
+    hint = f"Its symbols are {', '.join(used)}." if used else None
+    raise InputError("say what to differentiate with respect to (`wrt`)", formula.span, hint)
