@@ -37,7 +37,7 @@ class Program:
     def __init__(
         self, outputs: Sequence[Tensor], inputs: Sequence[Input] | None = None, readable: bool = False
     ) -> None:
-        self._given, self._readable = tuple(outputs), readable
+        self._readable = readable
         self._rewriter = Rewriter(thorough=readable)
         self._outputs = [self._rewriter.tensor(output) for output in outputs]
         used = [t for t in tensors(*outputs) if isinstance(t, Input)]
@@ -56,7 +56,7 @@ class Program:
 
     def _definition(self, body: Body, names: Names) -> str:
         parameters = ", ".join(names[name] for name in (*(t.name for t in self.inputs), *self.sizes))
-        lines = [*body.lines, f"return ({''.join(f'{result}, ' for result in body.results)})"]
+        lines = [*body.preamble, *body.lines, f"return ({''.join(f'{result}, ' for result in body.results)})"]
         return f"def program({parameters}):\n" + "".join(f"    {line}\n" for line in lines)
 
     @cached_property
@@ -65,13 +65,10 @@ class Program:
         names = self._names()
         return self._definition(self.body(names), names)
 
-    def body(self, names: Names) -> Body:
-        """The statements for a person to read, in which a definition has its own name."""
+    def body(self, names: Names, definitions: Mapping[str, Tensor] | None = None) -> Body:
+        """The statements for a person to read. Where they work out one of `definitions`, it has its name."""
         planner, steps = self._plan(Target(readable=self._readable))
-        labels: dict[Step, str] = {}
-        for alias in tensors(*self._given) if self._readable else ():
-            if isinstance(alias, Alias):
-                labels[planner.tensor(self._rewriter.tensor(alias))] = alias.name
+        labels = {planner.tensor(self._rewriter.tensor(t)): name for name, t in (definitions or {}).items()}
         for step in steps:
             labels.pop(step, None)
         return Body(steps, self.inputs, names, lambdified=False, labels=labels)

@@ -5,7 +5,18 @@ from itertools import combinations
 from math import prod
 from string import ascii_letters
 
-from logitproof.arrays.steps import Array, Step, aligned, code, dense, entrywise, joint, real, transposed
+from logitproof.arrays.steps import (
+    Array,
+    Step,
+    aligned,
+    code,
+    dense,
+    entrywise,
+    joint,
+    least,
+    real,
+    transposed,
+)
 from logitproof.kernel.terms import Index
 from logitproof.language.sizes import Size
 
@@ -16,7 +27,11 @@ def reduced(method: str, array: Array, over: Collection[Index]) -> Array:
         return array
     kept = tuple(index for index in array.indices if index not in over)
     which = f"axis={axes[0] if len(axes) == 1 else axes}" if kept else ""
+    if method == "max" and any(least(array.indices[axis].size) < 1 for axis in axes):
+        which += ", " * bool(which) + "initial=-np.inf"
     step = array.step if array.step.kind == "sparse" and method == "sum" else real(array.step)
+    if method == "log_total":
+        return Array(code(f"log_total({{0}}{', ' * bool(which)}{which})", step), kept)
     return Array(code(f"{{0}}.{method}({which})", step), kept)
 
 

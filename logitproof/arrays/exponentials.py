@@ -9,7 +9,7 @@ So `1 - sigmoid(s)`, `1 - tanh(x)**2` and `expm1(x) + 1` need no rule of their o
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 
 from logitproof.arrays.sums import (
     NOTHING,
@@ -32,6 +32,8 @@ from logitproof.arrays.sums import (
     total,
     without,
 )
+
+Pairs = Callable[[Sum, Sum], bool]
 
 HALF = Fraction(1, 2)
 ROOT_TWO = raised(number(2), HALF)
@@ -76,9 +78,12 @@ def pivot(s: Sum) -> tuple[Product, Ratio] | None:
     )
 
 
-def mend(s: Sum) -> Sum:
-    """The same sum, with what would cancel in floating point cancelled exactly."""
-    for rule in (_kinks, _normal_tails, _rational, _conjugate):
+def mend(s: Sum, cancels: Pairs) -> Sum:
+    """The same sum, with what would cancel in floating point cancelled exactly.
+
+    `cancels` picks the exponents whose difference of exponentials is worth making a product.
+    """
+    for rule in (_kinks, _normal_tails, partial(_rational, cancels=cancels), _conjugate):
         if len(s) > 1:
             s = rule(s)
     return s
@@ -155,7 +160,7 @@ def _binomial_power(s: Sum, plus: Ratio, minus: Ratio) -> Sum:
     return tanh * exponential(function("softplus", s).times(plus + minus))
 
 
-def _rational(s: Sum) -> Sum:
+def _rational(s: Sum, cancels: Pairs) -> Sum:
     """Terms that differ only in their exponentials are tried over a common denominator."""
     if not any(p.exponent or _binomials(p) for p, _ in s):
         return s
@@ -164,16 +169,16 @@ def _rational(s: Sum) -> Sum:
     for p, c in s:
         others = tuple(item for item in p.powers if item[0].name != "tanh" and item[0] not in scales)
         kinds.setdefault(others, []).append((p, c))
-    return total(_together(collect(terms)) for terms in kinds.values())
+    return total(_together(collect(terms), cancels) for terms in kinds.values())
 
 
-def _together(s: Sum) -> Sum:
+def _together(s: Sum, cancels: Pairs) -> Sum:
     if not 1 < len(s) <= _MOST_TERMS:
         return s
     powers = [_binomials(p) for p, _ in s]
     exponents = list(dict.fromkeys(u for own in powers for u in own))
     if not exponents:
-        return _two_terms(s, _opposed) or s
+        return _two_terms(s, cancels) or s
     least = {u: [min(own.get(u, (0, 0))[i] for own in powers) for i in (0, 1)] for u in exponents}
     degree = max(sum(sum(own.get(u, (0, 0))) - sum(least[u]) for u in exponents) for own in powers)
     if len(exponents) > _MOST_BINOMIALS or degree > _HIGHEST_DEGREE or not all(map(pivot, exponents)):
@@ -201,12 +206,7 @@ def _together(s: Sum) -> Sum:
     return expand(numerator, reduce(Sum.__mul__, (_binomial_power(u, *least[u]) for u in exponents)))
 
 
-def _opposed(a: Sum, b: Sum) -> bool:
-    """The pairs of `expm1` and `sinh`. Any other difference of exponentials is best left as it is."""
-    return not a or not b or a is -b
-
-
-def _two_terms(s: Sum, wanted: Callable[[Sum, Sum], bool] = lambda a, b: True) -> Sum | None:
+def _two_terms(s: Sum, wanted: Pairs = lambda a, b: True) -> Sum | None:
     if len(s) != 2:
         return None
     (p, c), (q, d) = s

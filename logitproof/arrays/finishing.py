@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from logitproof.arrays.sums import lower_end
 from logitproof.kernel.terms import (
+    INFINITY,
     ONE,
     ZERO,
     Const,
@@ -95,14 +96,12 @@ class Finisher:
             return None
         axes, body, over = t.tensor.axes, t.tensor.body, t.tensor.over
         peak = formula(axes, body, over, "max")
+        if INFINITY in subterms(body):  # a test may leave out every term
+            peak = formula(axes, call("where", call("equal", peak[axes], -INFINITY), ZERO, peak[axes]))
         gap = add(*(body.args if is_op(body, "add") else (body,)), -peak[axes])
         total = formula(axes, call("exp", gap), over)[t.args]
-        if not self._thorough:
-            return peak[t.args], total, _safe(call("log", total))
-        below = call("less", gap, 0)
-        small = formula(axes, below * _safe(call("exp", gap)), over)[t.args]
-        ties = formula(axes, 1 - below, over)[t.args] - 1
-        return peak[t.args], total, _safe(call("log1p", small + ties))
+        logarithm = formula(axes, gap, over, "log_total")[t.args] if self._thorough else call("log", total)
+        return peak[t.args], total, _safe(logarithm)
 
 
 def _safe(t: Term) -> Term:

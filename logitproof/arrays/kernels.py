@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
+from inspect import isfunction
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,11 +14,12 @@ from sympy.printing.printer import Printer
 from logitproof.arrays import special
 from logitproof.language.functions import FUNCTIONS
 
-HELPERS = {
-    name: f
-    for name, f in vars(special).items()
-    if getattr(f, "__module__", "") == special.__name__ and name[0] != "_" and name != "special"
-}
+
+def functions_of(module: ModuleType) -> dict[str, Callable[..., Any]]:
+    return {n: f for n, f in vars(module).items() if isfunction(f) and f.__module__ == module.__name__}
+
+
+HELPERS = functions_of(special)
 NAMESPACE: dict[str, Any] = {"np": np, "special": special.special, **HELPERS}
 
 # Python's precedences, as far as generated code needs them.

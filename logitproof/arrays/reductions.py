@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
 from logitproof.arrays.finishing import signed
+from logitproof.arrays.steps import least
 from logitproof.arrays.sums import (
     NOTHING,
     UNIT,
@@ -53,8 +54,7 @@ def is_within(position: Term, size: Size) -> bool:
 
 
 def fits(inner: Size, outer: Size) -> bool:
-    spare = outer - inner
-    return all(times > 0 for _, times in spare.terms) and spare.constant + sum(t for _, t in spare.terms) >= 0
+    return least(outer - inner) >= 0
 
 
 class Reducer:
@@ -143,7 +143,7 @@ class Reducer:
         if atom.name != "equal":
             return
         gap = atom.args[0] - atom.args[1]
-        if all(c.denominator == 1 and (p is UNIT or _is_whole(p.atom)) for p, c in gap):
+        if all(c.denominator == 1 and (p is UNIT or is_whole(p.atom)) for p, c in gap):
             for p, c in gap:
                 index = p.atom.leaf if p.atom else None
                 if isinstance(index, Index) and index in over and abs(c) == 1:
@@ -169,7 +169,7 @@ class Reducer:
         )
 
 
-def _is_whole(atom: Atom | None) -> bool:
+def is_whole(atom: Atom | None) -> bool:
     if atom is None or atom.name != "leaf":
         return False
     return isinstance(atom.leaf, Index | Dim) or isinstance(atom.domain, Range) or atom.domain == NATURAL
@@ -180,7 +180,7 @@ def _is_covered(wanted: frozenset[Index], leaves: frozenset[Term]) -> bool:
 
 
 def _is_needless(atom: Atom, whole: Product, over: Sequence[Index]) -> bool:
-    """Whether a square product of matrices is made only to be reduced, as in `trace(A @ B)` or `X @ X.T @ v`."""
+    """Whether a square product is made only to be reduced, as in `trace(A @ B)` or `X @ X.T @ v`."""
     assert atom.tensor is not None
     shape = atom.tensor.shape
     if len(set(shape)) == len(shape) or len(lone(whole).indices - set(over)) >= len(shape):

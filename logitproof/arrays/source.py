@@ -4,7 +4,7 @@ import keyword
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from string import Formatter
 from typing import Any
 
@@ -15,9 +15,7 @@ from logitproof.kernel.terms import Input, postorder
 from logitproof.language.domains import Range
 from logitproof.language.sizes import Size
 
-_RESERVED = frozenset(
-    (*NAMESPACE, "dtype", "float", "max", "int", "tuple", "len", *keyword.kwlist, "__debug__")
-)
+_BUILT_IN = ("float", "max", "int", "tuple", "len", *keyword.kwlist)
 _LONGEST_LINE = 80
 _DEEPEST = 16
 
@@ -26,11 +24,11 @@ class Names:
     """The user's names, made into Python identifiers that clash with nothing."""
 
     def __init__(self, wanted: Iterable[str] = (), reserved: Iterable[str] = ()) -> None:
-        self._taken = {*_RESERVED, *reserved}
+        self._taken = {*NAMESPACE, "dtype", *reserved}
         self._given: dict[str, str] = {}
         self._temporaries = 0
         # A name that is fine as it stands goes first, so that a mended one cannot take it.
-        for name in sorted(wanted, key=lambda name: _identifier(name) != name):
+        for name in sorted(wanted, key=lambda name: identifier(name) != name):
             self[name]
 
     def __getitem__(self, name: str) -> str:
@@ -39,21 +37,31 @@ class Names:
         return self._given[name]
 
     def fresh(self, name: str) -> str:
-        name = _identifier(name)
-        while name in self._taken:
-            name += "_"
-        self._taken.add(name)
+        self._taken.add(name := identifier(name, self._taken))
         return name
+
+    def size(self, size: Size) -> str:
+        return str(Size(size.constant, tuple((self[name], times) for name, times in size.terms)))
+
+    def length(self, tensor: Input, axis: int) -> str:
+        """The dimension in the size of this axis, read from the array."""
+        extra = tensor.shape[axis].constant
+        return f"{self[tensor.name]}.shape[{axis}]" + f" {'-' if extra > 0 else '+'} {abs(extra)}" * bool(
+            extra
+        )
 
     def temporary(self, stem: str = "t") -> str:
         self._temporaries += 1
         return self.fresh(f"{stem}{self._temporaries}")
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str, taken: Container[str] = ()) -> str:
     name = unicodedata.normalize("NFKC", name)  # as Python does, so that two names never become one later
     name = "".join(c if f"x{c}".isidentifier() else "_" for c in name)
-    return name if name.isidentifier() and not name.startswith("__") else f"x{name}"
+    name = name if name.isidentifier() and not name.startswith("__") else f"x{name}"
+    while name in taken or name in _BUILT_IN:
+        name += "_"
+    return name
 
 
 def sources_of_sizes(inputs: Sequence[Input]) -> dict[str, tuple[Input, int]]:
@@ -74,7 +82,8 @@ def dimensions(outputs: Iterable[Step]) -> list[str]:
 class Body:
     """With `lambdified`, entry-wise work is a call of a function in `.kernels`; otherwise it is spelt out.
 
-    `labels` names the steps that stand for the user's definitions.
+    `labels` names the steps that stand for the user's definitions. The `preamble` reads the dimensions,
+    and `reads` has the names of the inputs behind each result.
     """
 
     def __init__(
@@ -89,7 +98,17 @@ class Body:
         self._names, self._lambdified = names, lambdified
         self._texts: dict[Step, Text] = {}
         order: list[Step] = list(postorder(outputs, lambda step: step.args))
-        self.lines = self._preamble(order, inputs, dimensions(outputs))
+        sources = sources_of_sizes(inputs)
+        self.preamble = [
+            f"{names[n]} = {names.length(*sources[n])}" for n in dimensions(outputs) if n in sources
+        ]
+        self.lines: list[str] = []
+        if any(step.role == "dtype" for step in order):
+            reals = [names[t.name] for t in inputs if not isinstance(t.domain, Range)]
+            self.lines.append(f"dtype = {reals[0]}.dtype" if reals else "dtype = np.dtype(np.float64)")
+        self.reads = [
+            {s.op for s in postorder([out], lambda s: s.args) if s.role == "input"} for out in outputs
+        ]
         uses = Counter([*outputs, *(arg for step in order for arg in step.args)])
         self._stated: set[Step] = set()
         statements: list[tuple[str, str]] = []
@@ -110,19 +129,6 @@ class Body:
             self._text(step)[0] + ".copy()" * (step in outputs[:at]) for at, step in enumerate(outputs)
         ]
         self._state(statements)
-
-    def _preamble(self, order: list[Step], inputs: Sequence[Input], wanted: list[str]) -> list[str]:
-        names, lines, sources = self._names, [], sources_of_sizes(inputs)
-        for name in wanted:
-            if name in sources:
-                tensor, axis = sources[name]
-                extra = tensor.shape[axis].constant
-                offset = f" {'-' if extra > 0 else '+'} {abs(extra)}" if extra else ""
-                lines.append(f"{names[name]} = {names[tensor.name]}.shape[{axis}]{offset}")
-        if any(step.role == "dtype" for step in order):
-            reals = [names[t.name] for t in inputs if not isinstance(t.domain, Range)]
-            lines.append(f"dtype = {reals[0]}.dtype" if reals else "dtype = np.dtype(np.float64)")
-        return lines
 
     def _state(self, statements: list[tuple[str, str]]) -> None:
         """Each temporary is freed after its last use, so that memory does not grow with the formula."""
@@ -151,7 +157,7 @@ class Body:
             case "literal":
                 return kernels.number_text(step.op)
             case "dimension":
-                text = str(Size(step.op.constant, tuple((self._names[n], k) for n, k in step.op.terms)))
+                text = self._names.size(step.op)
                 return text, SUM if " " in text else NEGATION if text[0] == "-" else ATOM
             case "entrywise":
                 return self._kernel(step)

@@ -79,6 +79,13 @@ def mills_gap(x: Array) -> Array:
     return np.where(x < -4, 1 / tail, (wide + mills(wide)).astype(x.dtype))
 
 
+def log_total(gaps: Array, axis: int | tuple[int, ...] | None = None) -> Array:
+    """log(sum(exp(gaps))), where the largest gap is 0. Its 1 is kept apart, so the small terms count."""
+    below = gaps < 0
+    ones = (~below).sum(axis, gaps.dtype)
+    return np.log1p((below * np.exp(gaps)).sum(axis) + (ones - 1))
+
+
 def polygamma(order: int, x: Array) -> Array:
     """The derivative of this order of digamma."""
     return (-1) ** (order + 1) * float(special.gamma(order + 1)) * special.zeta(order + 1.0, x)

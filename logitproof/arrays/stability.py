@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import partial, reduce
 
-from logitproof.arrays.exponentials import absolute, as_product, mend, normcdf, odd, scaled, softplus
-from logitproof.arrays.reductions import Reducer
+from logitproof.arrays.exponentials import HALF, absolute, as_product, mend, normcdf, odd, scaled, softplus
+from logitproof.arrays.reductions import Reducer, is_whole
 from logitproof.arrays.sums import (
     NOTHING,
     TESTS,
@@ -165,7 +165,7 @@ class Rewriter:
         return self.read(unfold(op))
 
     def _add(self, s: Sum) -> Sum:
-        s = mend(s)
+        s = mend(s, self._cancels)
         if len(s) > 1 and _is_delicate(s) and len(self._writer.fold(s)) > 1:
             # `sigmoid(s) - y` cancels for one label alone; taken label by label, it is a product for both.
             for test, yes, no in self._cases(s, labels=self._thorough or not _has_softmax(s)):
@@ -173,9 +173,16 @@ class Rewriter:
                     return _where(test, yes, no)
         return s
 
+    def _cancels(self, a: Sum, b: Sum) -> bool:
+        """Whether `exp(a) - exp(b)` is to be a product. Most such differences are best left as they are."""
+        if not a or not b or a is -b:  # the pairs of `expm1` and `sinh`
+            return True
+        return self._thorough and any(self._writer.is_share(gap) for gap in (a - b, b - a))
+
     def _cases(self, s: Sum, labels: bool = True) -> Iterator[tuple[Sum, Sum, Sum]]:
         """The sum on each side of a test that it turns on, if there are few such tests."""
-        switches = list(dict.fromkeys(_switches(s, labels)))
+        deltas = labels and self._thorough and _has_softmax(s)
+        switches = list(dict.fromkeys(_switches(s, labels, deltas)))
         if not switches or len(switches) + self._splits > _DEEPEST_SPLIT:
             return
         switch, self._splits = switches[0], self._splits + 1
@@ -282,7 +289,8 @@ class Rewriter:
         base = self._factored(base)
         if k is not None:
             return raised(base, k)
-        if len(base) == 1 and base.positive and base.terms[0][0].exponent:
+        grows = base.constant is not None and not all(p is UNIT or is_whole(p.atom) for p, _ in exponent)
+        if len(base) == 1 and base.positive and (base.terms[0][0].exponent or grows):
             return exponential(exponent * self._log(base))
         return UNITY if base is UNITY else function("pow", base, exponent)
 
@@ -307,12 +315,12 @@ class Rewriter:
             parts.append(self._log_atom(doubtful[0][0], sign).times(k))
         elif doubtful or sign < 0:
             parts.append(function("log", product(doubtful, NOTHING, sign)))
-        return mend(total(parts))
+        return mend(total(parts), self._cancels)
 
     def _log_atom(self, atom: Atom, sign: Ratio) -> Sum:
         if atom.name == "tanh":
             u = atom.args[0].times(2 * sign)
-            return function("log1mexp", u) - softplus(-u)
+            return self._log_complement(u) - softplus(-u)
         if atom.name == "pow" and atom.positive:
             return atom.args[1] * self._log(atom.args[0])
         if atom.reduction == "prod" and sign > 0:
@@ -323,6 +331,16 @@ class Rewriter:
                 sizes = self._reducer.reduce("sum", self._log(absolute(body)), over)
                 return sizes + function("log", self._reducer.reduce("prod", function("sign", body), over))
         return function("log", (atom.args[0] if atom.name == "group" else of(atom)).times(sign))
+
+    def _log_complement(self, u: Sum) -> Sum:
+        """`log(1 - exp(-u))`. For the one entry of a softmax that may be near 1, the others are added up."""
+        plain = function("log1mexp", u)
+        if (whole := self._writer.is_share(-u)) is None:
+            return plain
+        scores, over = self._reducer.opened(whole)
+        others = _where(_test("less", of(whole) - scores, number(HALF)), -leaf(INFINITY), scores)
+        rest = self._reducer.reduce("logsumexp", others, over) - of(whole)
+        return _where(_test("less", u, number(HALF)), rest, plain)
 
 
 def _needs_log(atom: Atom) -> bool:
@@ -367,12 +385,12 @@ def _has_softmax(s: Sum) -> bool:
     return any(isinstance(t, Formula) and t.reduction == "logsumexp" for t in support(s))
 
 
-def _switches(s: Sum, labels: bool) -> Iterator[Sum]:
+def _switches(s: Sum, labels: bool, deltas: bool) -> Iterator[Sum]:
     for p in _surface(s):
         for atom, _ in p.powers:
             if atom.name == "where":
                 yield _tested_label(atom.args[0])
-            elif labels and atom.pair and any(isinstance(t, Entry) for t in atom.leaves):
+            elif labels and atom.pair and (deltas or any(isinstance(t, Entry) for t in atom.leaves)):
                 yield _tested_label(of(atom))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import inf
 from typing import Any, Literal, NamedTuple
 
 from logitproof.kernel.terms import Index, Interned
@@ -52,10 +53,14 @@ def length(size: Size) -> Step:
     return Step("dimension", size, (), "integer")
 
 
+def least(size: Size) -> float:
+    """Its smallest value, since every dimension is at least 1."""
+    return size.constant + sum(times if times > 0 else -inf for _, times in size.terms)
+
+
 def count(size: Size) -> Step:
     """The length of an axis, which is never below 0."""
-    may_be_negative = size.constant + sum(times for _, times in size.terms) < 0
-    return code("max({0}, 0)", length(size), kind="integer") if may_be_negative else length(size)
+    return code("max({0}, 0)", length(size), kind="integer") if least(size) < 0 else length(size)
 
 
 def arange(index: Index) -> Array:
@@ -136,4 +141,4 @@ def _typed(op: str, args: list[Step]) -> Step:
 def _is_never_zero(step: Step) -> bool:
     if step.role == "literal":
         return 1e-300 < abs(step.op) < 1e300
-    return step.op.constant >= 0 and bool(step.op.terms) and all(times > 0 for _, times in step.op.terms)
+    return least(step.op) > 0

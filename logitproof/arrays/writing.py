@@ -22,6 +22,7 @@ from logitproof.arrays.sums import (
     lone,
     of,
     raised,
+    total,
 )
 from logitproof.kernel.terms import (
     PI,
@@ -115,9 +116,11 @@ class Writer:
     def grows(self, exponent: Sum) -> bool:
         """Whether its exponential may overflow."""
         _, rest = self._shares(exponent)
-        return any(
-            p is not UNIT and not _is_negative(p, c) for p, c in _fold_softplus(rest, in_exponent=True)
-        )
+        unbounded = (item for item in _fold_softplus(rest, in_exponent=True) if not self._is_small(item[0]))
+        return not all(_is_negative(*item) for item in unbounded)
+
+    def _is_small(self, p: Product) -> bool:
+        return p is UNIT or bool((atom := p.named("softplus")) and self.is_share(atom.args[0]))
 
     def _fold_product(self, p: Product) -> Sum:
         factors = lone(Product(p.powers, NOTHING))
@@ -131,8 +134,21 @@ class Writer:
             shares, rest = self._shares(exponent)
             if shares is not UNITY and support(rest) & support(shares) and self.grows(rest):
                 shares, rest = UNITY, exponent
-            self._products[p] = self._unlog(factors * ratios * shares, _fold_softplus(rest, in_exponent=True))
+            factors *= ratios * shares
+            if halves := self._halves(rest):
+                self._products[p] = factors * function("group", halves)
+            else:
+                self._products[p] = self._unlog(factors, _fold_softplus(rest, in_exponent=True))
         return self._products[p]
+
+    def _halves(self, exponent: Sum) -> Sum | None:
+        """`exp(softplus(u))` as `1 + exp(u)`, if sigmoids then keep both halves from overflowing."""
+        softpluses = [(p, c, atom) for p, c in exponent if (atom := p.named("softplus"))]
+        for p, c, atom in softpluses if sum(c < 0 for _, c, _ in softpluses) > 1 else ():
+            halves = exponent - lone(p), exponent - lone(p) + atom.args[0]
+            if c == 1 and self.grows(exponent) and not any(map(self.grows, halves)):
+                return total(map(exponential, halves))
+        return None
 
     def _shares(self, exponent: Sum) -> tuple[Sum, Sum]:
         """The entries of a softmax that are factors of this exponential, and what is left of the exponent."""
@@ -144,6 +160,18 @@ class Writer:
                         shares *= function("exp", score - lone(p))
                         exponent -= score - lone(p)
         return shares, exponent
+
+    def is_share(self, s: Sum) -> Atom | None:
+        """The log-sum-exp, if this is one of its own scores less it: the logarithm of a softmax."""
+        for p, c in s:
+            if (
+                c == -1
+                and p.atom
+                and p.atom.reduction == "logsumexp"
+                and s + lone(p) in self._scores(p.atom, s)
+            ):
+                return p.atom
+        return None
 
     def _scores(self, atom: Atom, exponent: Sum) -> Iterator[Sum]:
         entry = atom.leaf
@@ -248,7 +276,7 @@ def _fold_softplus(s: Sum, in_exponent: bool = False) -> Sum:
         if not c or not pivot(u):
             continue
         for part in (expand(weight, u), weight * u):
-            if 0 < (share := -_multiple(s, part) / Fraction(c)):
+            if (share := -_multiple(s, part) / Fraction(c)) > 0:
                 share = min(share, 1)
                 mirrored = (weight * function("softplus", -u) - lone(p) + part).times(share * c)
                 if share == HALF and (c > 0 or c % 2 or not in_exponent):

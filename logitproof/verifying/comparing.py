@@ -1,7 +1,7 @@
 """Generated code against autograd at one point. Where they disagree, balls say which is wrong."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,8 @@ from logitproof.referees.evaluation import Evaluator
 from logitproof.referees.reals import Real
 from logitproof.referees.sampling import Point, is_continuous
 from logitproof.results import CrossCheck
+from logitproof.verifying.subjects import Sizes, Subject, Values
 
-Sizes = Mapping[str, int]
-Values = Mapping[str, np.ndarray]
 Code = Callable[[Values], Any]
 
 TOLERANCE = 1e-9  # of the largest entry
@@ -24,6 +23,11 @@ _FLOOR = 1e-14  # what is left when terms of an ordinary size cancel, as in a de
 _DISPUTES = 3  # entries that balls work out; the worst go first
 _BITS = 512
 _JOLTS, _JOLT, _MARGIN = 4, 2.0**-48, 100
+
+
+def undefined(subject: Subject) -> CrossCheck:
+    note = "it is undefined at every point drawn, or too large"
+    return CrossCheck(subject.text, "generated", math.nan, True, note)
 
 
 def compare(target: str, data: str, node: tree.Node, sizes: Sizes, values: Values, code: Code) -> CrossCheck:

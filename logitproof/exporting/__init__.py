@@ -1,0 +1,1 @@
+"""A case's formulas as a Python module that stands alone. `export` is the way in."""

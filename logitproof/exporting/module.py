@@ -1,0 +1,96 @@
+"""The text of a module: its heading, its functions, and a private copy of each helper that they call."""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from types import ModuleType
+
+from logitproof.arrays.kernels import HELPERS, functions_of
+from logitproof.exporting import support
+from logitproof.language import tree
+from logitproof.language.case import Scope
+from logitproof.language.printing import show
+from logitproof.language.syntax import Expr
+
+WIDTH = 100
+_HELPERS = HELPERS | functions_of(support)
+_IMPORTED = ("Any", "Array", "ArrayLike", "NDArray", "np", "special")
+# No function of the module may take a name that the others rely on, and no variable may hide one.
+GLOBALS = (
+    *_IMPORTED,
+    *(f"_{name}" for name in _HELPERS),
+    "ValueError",
+    "all",
+    "isinstance",
+    "list",
+    "map",
+    "range",
+    "str",
+)
+RESERVED = (*GLOBALS, *_HELPERS)
+
+
+def private(code: str) -> str:
+    """With each call of a helper renamed, so that the user's own `softplus` can keep its name."""
+    return re.sub(rf"(?<![\w.])(?=(?:{'|'.join(_HELPERS)})\()", "_", code)
+
+
+def docstring(paragraphs: Iterable[str], indent: str = "") -> str:
+    """Whatever is in the text stays text. A paragraph that starts with a space keeps its lines."""
+    blocks = []
+    for paragraph in filter(None, paragraphs):
+        plain = "".join(c if c.isprintable() or c == "\n" else " " for c in paragraph)
+        filled = (
+            plain
+            if plain[0] == " "
+            else textwrap.fill(plain, WIDTH - len(indent) - 6, break_long_words=False)
+        )
+        blocks.append(re.sub(r'\\|"(?="|$)', r"\\\g<0>", filled))
+    text = "\n\n".join(blocks)
+    return textwrap.indent(f'"""{text}\n"""' if "\n" in text else f'"""{text}"""', indent)
+
+
+def definitions(scope: Scope, nodes: Sequence[tree.Node]) -> str:
+    """Those that the nodes use, as the case has them."""
+    used = {
+        node.name for node in tree.walk(*nodes) if isinstance(node, tree.Named) and node.kind != "argument"
+    }
+    return "\n".join(
+        f"    {name}{'' if item.parameters is None else f'''({', '.join(item.parameters)})'''} = {show(item.body)}"
+        for name, item in scope.definitions.items()
+        if name in used and isinstance(item.body, Expr)
+    )
+
+
+def assemble(heading: Iterable[str], parts: Sequence[str]) -> str:
+    helpers: dict[str, str] = {}
+    pending = list(parts)
+    while pending:
+        for name in re.findall(r"(?<![\w.])_(\w+)\(", _without_docstrings(pending.pop(0))):
+            if name in _HELPERS and name not in helpers:
+                pieces = inspect.getsource(_HELPERS[name]).rstrip().split('"""')
+                pieces[::2] = map(private, pieces[::2])
+                helpers[name] = '"""'.join(pieces)
+                pending.append(helpers[name])
+    code = "\n\n\n".join([*parts, *helpers.values()])
+    imports = [
+        "from typing import Any\n",
+        "import numpy as np",
+        "from numpy.typing import ArrayLike, NDArray",
+    ]
+    if "ArrayLike" not in code:
+        imports[-1] = "from numpy.typing import NDArray"
+    imports += ["from scipy import special"] * ("special." in _without_docstrings(code))
+    return "\n".join([docstring(heading), "", *imports, "", "Array = NDArray[Any]", "", "", code, ""])
+
+
+def _without_docstrings(code: str) -> str:
+    return "".join(code.split('"""')[::2])
+
+
+def load(source: str) -> ModuleType:
+    """The text is ours: the user's is in it only as identifiers that `Names` made, and in docstrings."""
+    module = ModuleType("exported")
+    exec(compile(source, "<exported module>", "exec"), vars(module))
+    return module

@@ -1,0 +1,63 @@
+"""What exported code needs beside `arrays.special`. A module gets a copy of the functions that it calls."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from logitproof.arrays.special import Array
+
+
+def floats(*values: ArrayLike) -> list[Array]:
+    """As arrays of one dtype: float32 if every array of floats is, and otherwise float64."""
+    given = [x.dtype for x in values if isinstance(x, np.ndarray | np.generic) and x.dtype.kind == "f"]
+    single = given and all(dtype.itemsize <= 4 for dtype in given)
+    return [np.asarray(x, np.float32 if single else np.float64) for x in values]
+
+
+def check_shapes(**arrays: tuple[Array, tuple[int, ...]]) -> None:
+    """Broadcasting would turn a wrong shape into a wrong result."""
+    for name, (array, shape) in arrays.items():
+        if array.shape != shape:
+            raise ValueError(f"{name} must have the shape {shape}, not {array.shape}")
+
+
+def check_values(name: str, array: Array, *allowed: float) -> None:
+    if not np.any([array == value for value in allowed], axis=0).all():
+        raise ValueError(f"{name} must hold only the values {', '.join(map(str, allowed))}")
+
+
+def check_sums(name: str, array: Array) -> None:
+    if not (np.abs(array.sum(axis=-1) - 1) < 1e-4).all():
+        raise ValueError(f"{name} must sum to 1 along its last axis")
+
+
+def positions(name: str, array: Array, size: int) -> Array:
+    """As indices. NumPy would count a negative one from the end."""
+    if not ((array >= 0) & (array < size) & (array % 1 == 0)).all():
+        raise ValueError(f"{name} must hold whole numbers from 0 to {size - 1}")
+    return array.astype(np.intp)
+
+
+def spread(result: ArrayLike, *unused: Array) -> Array:
+    """With an entry for each entry of the arguments that it does not depend on."""
+    return np.broadcast_arrays(result, *unused)[0].copy()
+
+
+def indicators(labels: Array, classes: int) -> Array:
+    """A row of zeros with a single 1 for each class label. Rows that come whole are left as they are."""
+    return labels if labels.ndim == 2 else np.eye(classes)[positions("the labels", labels, classes)]
+
+
+def damped(slope: Array, bend: Array, reach: Array | float) -> Array:
+    """A positive curvature, with which no row asks for a step longer than `reach`."""
+    return np.maximum(np.maximum(np.abs(bend), np.abs(slope) / reach), 1e-16)
+
+
+def distances(residuals: Array) -> Array:
+    """How far each row may ask to move: to its label, or by the usual residual if that is further."""
+    sizes = np.abs(residuals)
+    return np.maximum(sizes, np.median(sizes[sizes > 0]) if sizes.any() else 1)
+
+
+def weighted(array: Array, weights: ArrayLike | None) -> Array:
+    """Each row times its weight. Without weights a booster gives None, or an empty array."""
+    return array if weights is None or not np.size(weights) else (array.T * np.asarray(weights)).T
