@@ -78,8 +78,9 @@ def _factors(t: Term) -> Powers:
 @remembered
 def factored(t: Term) -> Term:
     """As one fraction in lowest terms, its top and bottom in irreducible factors."""
-    nodes = list(postorder([t], lambda u: u.args if _is_rational(u) else ()))
-    leaves = sorted((u for u in nodes if not _is_rational(u)), key=rank)
+    sealed = _sealed(t)
+    nodes = list(postorder([t], lambda u: u.args if _is_rational(u) and u not in sealed else ()))
+    leaves = sorted((u for u in nodes if u in sealed or not _is_rational(u)), key=rank)
     if not 0 < len(leaves) <= 12:
         return t
     ring = fmpq_mpoly_ctx.get(("x", len(leaves)), "lex")
@@ -107,7 +108,22 @@ def factored(t: Term) -> Term:
         if len(known[u][0]) + len(known[u][1]) > 2 * _TERMS:
             return t
     top, bottom = known[t]
-    return ZERO if top.is_zero() else times(_terms(top, leaves), raised(_terms(bottom, leaves), -1))
+    if top.is_zero():
+        return ZERO
+    # A sum that was a factor before, such as `1 - x**2`, stays in one piece.
+    bases = (base for u in nodes if not is_op(u, "add") for base in split(u)[1] if is_op(base, "add"))
+    sums = {u: known[u][0] for u in bases if u in known and known[u][1].is_one() and len(known[u][0]) > 1}
+    return times(_terms(top, leaves, sums), raised(_terms(bottom, leaves, sums), -1))
+
+
+def _sealed(t: Term) -> set[Term]:
+    """The sums in it whose parts occur nowhere else, so that opening them cancels nothing."""
+
+    def under(root: Term, stop: Term | None = None) -> set[Term]:
+        return set(postorder([root], lambda u: u.args if _is_rational(u) and u is not stop else ()))
+
+    sums = (u for u in under(t) if is_op(u, "add") and u is not t)
+    return {u for u in sums if all(map(_is_rational, under(u) & under(t, u)))}
 
 
 def _is_rational(t: Term) -> bool:
@@ -117,16 +133,21 @@ def _is_rational(t: Term) -> bool:
     return isinstance(t, Const) or is_op(t, "add", "mul")
 
 
-def _terms(polynomial: Any, leaves: list[Term]) -> Term:
+def _terms(polynomial: Any, leaves: list[Term], sums: dict[Term, Any]) -> Term:
     def number(value: Any) -> Term:
         return term(Fraction(int(value.p), int(value.q)))
 
+    result = [ONE]
+    for whole, divisor in sums.items():
+        while not divisor.is_constant() and (parts := divmod(polynomial, divisor))[1].is_zero():
+            polynomial = parts[0]
+            result.append(whole)
     content, factors = polynomial.factor()
-    result = [number(content), ONE]
+    result.append(number(content))
     for factor, exponent in factors:
-        parts = (
+        monomials = (
             times(number(c), *(raised(leaf, int(e)) for leaf, e in zip(leaves, degrees, strict=True) if e))
             for degrees, c in factor.terms()
         )
-        result.append(raised(plus(*parts), UNIT * int(exponent)))
+        result.append(raised(plus(*monomials), UNIT * int(exponent)))
     return times(*result)

@@ -231,14 +231,16 @@ class Lifter:
     def _sum(self, t: Term, axes: Axes) -> Expr:
         parts = []
         for part in t.args:
-            taken = split(part)[0] < 0
+            number, powers = split(part)
+            # `+ X.T @ (p - y)` is how people write `- X.T @ (y - p)`.
+            taken = number < 0 and not any(e == 1 and is_sum(b) and _turns(b) for b, e in powers.items())
             expr = self._fit(scale(-1, part) if taken else part, axes)
             # As in `1 + exp(x)`, `X @ w + b` and `k + 1`.
             if isinstance(part, Const):
                 place = -9.0 if part is ONE and len(t.args) == 2 and not _is_linear(t.args[1]) else 9.0
             else:
-                place = -len(self._live(part)) - any(map(_is_contraction, split(part)[1])) / 2
-            parts.append(((taken, place, len(split(part)[1]), w.length(expr) // 8, show(expr)), expr))
+                place = -len(self._live(part)) - any(map(_is_contraction, powers)) / 2
+            parts.append(((taken, place, len(powers), w.length(expr) // 8, show(expr)), expr))
         parts.sort(key=lambda part: part[0])
         return w.added((key[0], expr) for key, expr in parts)
 
@@ -259,10 +261,10 @@ class Lifter:
 
     def _signed(self, number: Fraction, powers: dict[Term, Fraction], axes: Axes) -> Expr:
         """One of the sums takes in a minus sign, if it can."""
-        factors = dict(powers)
+        factors = {_upright(base) if e % 2 == 0 else base: e for base, e in powers.items()}
         if number < 0:
-            for base in sorted(factors, key=lambda b: (-factors[b], -cost(b))):
-                if factors[base] % 2 == 1 and _turns(base):
+            for base in sorted(factors, key=lambda b: (not _turns(b), -factors[b], -cost(b))):
+                if factors[base] % 2 == 1 and (_turns(base) or (len(factors) == 1 and _is_mixed(base))):
                     factors[_opposite(base)], number = factors.pop(base), -number
                     break
         expr = self._fraction(abs(number), factors, axes)
@@ -475,8 +477,9 @@ def _is_below(exponent: Term) -> bool:
 
 
 def _is_rowwise(t: Term) -> bool:
-    """Whether this is a reduction along one axis, which broadcasts back by `keepdims`."""
-    return isinstance(t, Entry) and isinstance(t.tensor, Formula) and not _is_contraction(t)
+    """Whether this holds a reduction along one axis, which broadcasts back by `keepdims`."""
+    reductions = (u for u in subterms(t) if isinstance(u, Entry) and isinstance(u.tensor, Formula))
+    return any(free(u) and not _is_contraction(u) for u in reductions)
 
 
 def _is_contraction(t: Term) -> bool:
@@ -510,22 +513,32 @@ def _squared(t: Term) -> Term | None:
     if not is_sum(t) or free(t):
         return None
     number, powers = split(opened(t)[0])
-    return product(1, dict.fromkeys(powers, UNIT)) if number == 1 and set(powers.values()) == {2} else None
+    if number != 1 or set(powers.values()) != {2}:
+        return None
+    return _upright(product(1, dict.fromkeys(powers, UNIT)))
 
 
 def _is_linear(t: Term) -> bool:
     return all(e == 1 and not isinstance(base, Op) for base, e in split(t)[1].items())
 
 
-def _signs(t: Term) -> list[bool]:
-    return [split(part)[0] < 0 for part in t.args]
+def _is_mixed(t: Term) -> bool:
+    return is_op(t, "add") and any(split(part)[0] < 0 for part in t.args)
+
+
+def _upright(t: Term) -> Term:
+    """A difference whose sign does not matter, with its weightiest term first: `X @ w - y`, `x - mean(x)`."""
+    if not _turns(t) or is_sum(t):
+        return t
+    first = max(t.args, key=lambda part: (len(free(part)), cost(product(1, split(part)[1]))))
+    return scale(-1, t) if split(first)[0] < 0 else t
 
 
 def _turns(t: Term) -> bool:
     """Whether the opposite of a factor can be written without a leading minus, and reads no worse."""
     if is_sum(t):
         return any(e == 1 and _turns(b) for b, e in split(opened(t)[0])[1].items())
-    return is_op(t, "add") and any(_signs(t)) and (len(t.args) > 2 or not isinstance(t.args[0], Const))
+    return _is_mixed(t) and (len(t.args) > 2 or not isinstance(t.args[0], Const))
 
 
 def _opposite(t: Term) -> Term:

@@ -265,6 +265,8 @@ def remade(old: Term, args: tuple[Term, ...]) -> Term:
                 return yes if yes is no else test
             if is_op(test, "less") and plus(yes, no) is ZERO and isinstance(yes, Const):
                 return times(no, call("sign", minus(*test.args)))
+            if isinstance(gap := minus(yes, no), Const) and abs(gap.value) == 1:
+                return plus(no, times(gap, test)) if gap is ONE else plus(yes, minus(ONE, test))
             if (yes is ZERO or no is ZERO) and (isinstance(plus(yes, no), Const) or _is_mask(test)):
                 return plus(times(test, yes), times(minus(ONE, test), no))
             return call("where", *args)

@@ -177,6 +177,8 @@ class Tidier:
             return
         if is_op(t, "exp"):
             yield from self._powers(t)
+        if is_op(t, "less") and _repeats(gap := Op("add", (t.args[0], scale(-1, t.args[1])))):
+            yield remade(t, (self.tidy(plus(*gap.args)), ZERO))
         if not is_op(t, "add", "mul"):
             return
         yield from self._joined(t)

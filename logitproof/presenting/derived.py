@@ -47,13 +47,18 @@ def as_latex(scope: Scope, claim: Claim, conditions: Sequence[str], lines: Seque
     return "\\begin{align*}\n" + " \\\\\n".join([*rows, *[f"&{tail}"] * bool(tail)]) + "\n\\end{align*}"
 
 
+def _text(words: str) -> str:
+    before, after = " " * words.startswith(" "), " " * words.endswith(" ")
+    return rf"\text{{{before}{escape(words)}{after}}}"
+
+
 def _prose(scope: Scope, text: str) -> str:
     """Words, with formulas between backticks."""
 
     def piece(place: int, part: str) -> str:
         try:
-            return latex(parse(part), scope) if place % 2 else rf"\text{{{escape(part)}}}"
+            return latex(parse(part), scope) if place % 2 else _text(part)
         except InputError:
             return piece(0, part)
 
-    return " ".join(piece(place, part) for place, part in enumerate(re.split("`", text)) if part)
+    return "".join(piece(place, part) for place, part in enumerate(re.split("`", text)) if part)
