@@ -21,8 +21,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 table = pd.read_csv(sys.argv[1])
 y = table.pop("label")
-X, held_out, y, answers = train_test_split(pd.get_dummies(table), y, test_size=0.2, stratify=y, random_state=0)
-print(LogisticRegression(solver="newton-cholesky").fit(X, y).score(held_out, answers))
+X, test, y, answers = train_test_split(pd.get_dummies(table), y, test_size=0.2, stratify=y, random_state=0)
+print(LogisticRegression(solver="newton-cholesky").fit(X, y).score(test, answers))
 """
 
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from logitproof.cli.options import option, pairs, split
 from logitproof.language.source import InputError, Span
 
 if TYPE_CHECKING:
@@ -23,39 +24,33 @@ class Format(StrEnum):
     json = "json"
 
 
-def _option(metavar: str, text: str, *flags: str, **limits: Any) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=text, show_default=False, **limits)
-
-
 def train(
     case: Annotated[str, typer.Argument(help="A case file, or the name of a shipped case.")],
     data: Annotated[
         str | None,
         typer.Argument(help="A CSV or .npz file, `digits` or `generated`. By default, what the case binds."),
     ] = None,
-    run: Annotated[str | None, _option("ID", "The [[train]] table to use.")] = None,
-    output: Annotated[str | None, _option("FILE", "Save the model, as .npz.", "--output", "-o")] = None,
-    plots: Annotated[str | None, _option("FOLDER", "Draw the figures there, as PNG.")] = None,
-    target: Annotated[list[str] | None, _option("COLUMN", "The column to predict.")] = None,
-    features: Annotated[list[str] | None, _option("A,B", "The columns to use. By default, the rest.")] = None,
-    ignore: Annotated[list[str] | None, _option("A,B", "Columns to leave out.")] = None,
-    classes: Annotated[list[str] | None, _option("A,B", "Keep these classes, in this order.")] = None,
-    bind: Annotated[list[str] | None, _option("SYMBOL=A,B", "Give a symbol these columns.")] = None,
-    values: Annotated[
-        list[str] | None, _option("NAME=VALUE", "Set a symbol or a dimension.", "--set")
-    ] = None,
-    minimize: Annotated[str | None, _option("FORMULA", "The objective.")] = None,
-    maximize: Annotated[str | None, _option("FORMULA", "The objective, if more is better.")] = None,
-    wrt: Annotated[list[str] | None, _option("A,B", "The symbols to fit.")] = None,
-    response: Annotated[str | None, _option("SYMBOL", "The symbol that is predicted.")] = None,
-    predict: Annotated[str | None, _option("FORMULA", "The probabilities, scores or values.")] = None,
-    holdout: Annotated[float | None, _option("SHARE", "The rows to hold out: 0.2 by default.")] = None,
-    test: Annotated[str | None, _option("FILE", "Hold out this file instead.")] = None,
-    solver: Annotated[str | None, _option("NAME", "auto, gd, sgd, newton or lbfgs.")] = None,
-    steps: Annotated[int | None, _option("N", "Stop after this many iterations.", min=1)] = None,
-    learning_rate: Annotated[float | None, _option("RATE", "For gd and sgd.")] = None,
-    batch_size: Annotated[int | None, _option("N", "For sgd.", min=1)] = None,
-    seed: Annotated[int | None, _option("N", "For the split, the start and sgd.", min=0)] = None,
+    run: Annotated[str | None, option("ID", "The [[train]] table to use.")] = None,
+    output: Annotated[str | None, option("FILE", "Save the model, as .npz.", "--output", "-o")] = None,
+    plots: Annotated[str | None, option("FOLDER", "Draw the figures there, as PNG.")] = None,
+    target: Annotated[list[str] | None, option("COLUMN", "The column to predict.")] = None,
+    features: Annotated[list[str] | None, option("A,B", "The columns to use. By default, the rest.")] = None,
+    ignore: Annotated[list[str] | None, option("A,B", "Columns to leave out.")] = None,
+    classes: Annotated[list[str] | None, option("A,B", "Keep these classes, in this order.")] = None,
+    bind: Annotated[list[str] | None, option("SYMBOL=A,B", "Give a symbol these columns.")] = None,
+    values: Annotated[list[str] | None, option("NAME=VALUE", "Set a symbol or a dimension.", "--set")] = None,
+    minimize: Annotated[str | None, option("FORMULA", "The objective.")] = None,
+    maximize: Annotated[str | None, option("FORMULA", "The objective, if more is better.")] = None,
+    wrt: Annotated[list[str] | None, option("A,B", "The symbols to fit.")] = None,
+    response: Annotated[str | None, option("SYMBOL", "The symbol that is predicted.")] = None,
+    predict: Annotated[str | None, option("FORMULA", "The probabilities, scores or values.")] = None,
+    holdout: Annotated[float | None, option("SHARE", "The rows to hold out: 0.2 by default.")] = None,
+    test: Annotated[str | None, option("FILE", "Hold out this file instead.")] = None,
+    solver: Annotated[str | None, option("NAME", "auto, gd, sgd, newton or lbfgs.")] = None,
+    steps: Annotated[int | None, option("N", "Stop after this many iterations.", min=1)] = None,
+    learning_rate: Annotated[float | None, option("RATE", "For gd and sgd.")] = None,
+    batch_size: Annotated[int | None, option("N", "For sgd.", min=1)] = None,
+    seed: Annotated[int | None, option("N", "For the split, the start and sgd.", min=0)] = None,
     form: Annotated[
         Format, typer.Option("--format", "-f", case_sensitive=False, help="How to write the results.")
     ] = Format.text,
@@ -81,15 +76,15 @@ def train(
     file = read_case(choosing.case_path(case))
     changes: dict[str, Any] = {
         "data": data and data_source(data),
-        "target": _split(target),
-        "features": _split(features),
-        "ignore": _split(ignore),
-        "classes": _split(classes),
-        "bind": {name: _split([text]) for name, text in _pairs("--bind", bind)},
-        "values": {name: _formula("--set", text) for name, text in _pairs("--set", values)},
+        "target": split(target),
+        "features": split(features),
+        "ignore": split(ignore),
+        "classes": split(classes),
+        "bind": {name: split([text]) for name, text in pairs("--bind", bind)},
+        "values": {name: _formula("--set", text) for name, text in pairs("--set", values)},
         "objective": _formula("--minimize", minimize) or _formula("--maximize", maximize),
         "maximize": bool(maximize) if minimize or maximize else None,
-        "wrt": _split(wrt),
+        "wrt": split(wrt),
         "response": response,
         "predict": _formula("--predict", predict),
         "holdout": holdout,
@@ -147,23 +142,6 @@ def refuse_overwriting(output: str, *inputs: str) -> None:
     for path in inputs:
         if os.path.isfile(output) and os.path.isfile(path) and os.path.samefile(output, path):
             raise InputError(f"--output would overwrite the input {path}")
-
-
-def _split(options: list[str] | None) -> tuple[str, ...]:
-    """Names between commas. One that holds a comma goes in double quotes."""
-    import csv
-
-    rows = csv.reader([" ".join(option.splitlines()) for option in options or []], skipinitialspace=True)
-    return tuple(name.strip() for row in rows for name in row if name.strip())
-
-
-def _pairs(flag: str, options: list[str] | None) -> Iterator[tuple[str, str]]:
-    for option in options or []:
-        for pair in re.split(r",(?=\s*\w+\s*=[^=])", option):
-            name, _, text = pair.partition("=")
-            if not (name.strip() and text.strip()):
-                raise InputError(f"{flag} takes NAME=VALUE, not `{pair}`")
-            yield name.strip(), text
 
 
 def _formula(flag: str, text: str | None) -> "Expr | None":

@@ -101,17 +101,19 @@ class Model:
             return self._as_one_array(table, features[0])
         if self.headed and table.headed:
             return table
-        for names in (
-            self.columns,
-            [name for name in self.columns if name not in targets],
-            [name for name in self.columns if name in used],
-        ):
-            if len(names) == len(table.columns):
-                return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
-        raise InputError(
-            f"{table.name} has {len(table.columns)} columns, but the model reads {len(used)}",
-            hint="Columns go by position when this file or the training file has no header.",
-        )
+        # The file may lack the answers, the columns that training left out, or both.
+        unused = set(self.columns) - used - targets
+        layouts = {
+            tuple(name for name in self.columns if name not in absent)
+            for absent in (set(), targets, unused, targets | unused)
+        }
+        fitting = [names for names in layouts if len(names) == len(table.columns)]
+        if len(fitting) != 1:
+            raise InputError(
+                f"{table.name} has {len(table.columns)} columns, but the model reads {len(used)}",
+                hint="Columns go by position when this file or the training file has no header.",
+            )
+        return replace(table, columns=dict(zip(fitting[0], table.columns.values(), strict=True)))
 
     def _as_one_array(self, table: Table, feature: Feature) -> Table:
         """A model that learnt from one array takes one of that width, or all the columns side by side."""
@@ -206,8 +208,8 @@ def _checked(model: Model) -> Model:
     """Raise ValueError unless the model's parts fit together."""
     node, rows, sizes = model.predictor.node, model.predictor.rows, dict(model.sizes)
     for name, symbol in symbols_of(node).items():
-        if np.ndim(value := model.values.get(name)):
-            coding.learn_sizes(sizes, symbol, value)
+        if name in model.values and model.values[name].ndim:
+            coding.learn_sizes(sizes, symbol, model.values[name])
     if row_axis(node, rows) is None:
         raise ValueError("its formula does not predict each row")
     width = math.prod(size.at(sizes | {rows: 1}) for size in node.shape)

@@ -33,10 +33,12 @@ class Trained:
 
     @property
     def usable(self) -> bool:
-        """The fit converged, or used up the steps that it was given; and its gradient is not in doubt."""
+        """The fit went as far as it could or was allowed to, and its gradient is not in doubt."""
         fit, steps = self.fit, self.run.steps
         rationed = steps is not None and fit.iterations >= steps and math.isfinite(fit.value)
-        return (fit.converged or rationed) and (self.cross_check is None or self.cross_check.ok)
+        return (fit.converged or fit.at_kink or rationed) and (
+            self.cross_check is None or self.cross_check.ok
+        )
 
     @property
     def history(self) -> tuple[float, ...]:
@@ -110,7 +112,7 @@ def judge(trained: Trained, earlier: Mapping[str, Trained]) -> TrainingResult:
     classifies = trained.binding.roles.classifies
     floor = run.accuracy if classifies else run.r2
     ok = trained.usable and (floor is None or (score is not None and score >= floor))
-    notes = [] if fit.converged else [f"stopped at its {run.steps} steps" if trained.usable else fit.message]
+    notes = [] if fit.converged else [fit.message]
     if not classifies and score is not None:
         notes.insert(
             0, f"held-out R² {score:.4f}" + ("" if floor is None else f" (at least {floor} expected)")

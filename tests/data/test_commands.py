@@ -60,6 +60,7 @@ def test_columns_go_by_name_or_else_by_position(train, predict, shoppers):
         ("age,visits,region\n30,1,north\n40,2,east\n", "new.csv:3:1: column `region`: `east` did not occur"),
         ("age,visit,region\n30,1,north\n", "has no column `visits`"),
         ("30,1\n40,2\n", "has 2 columns, but the model reads 3"),
+        ("30,1,north,no\n40,2,west,no\n", "has 4 columns"),  # the fourth may be the id or the answer
     ],
 )
 def test_rows_that_a_model_cannot_read(cli, write, text, cause):

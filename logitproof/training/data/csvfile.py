@@ -74,7 +74,7 @@ def _ragged(path: str, line: int, found: int, width: int) -> InputError:
 
 def _split(head: list[str]) -> tuple[str, int, list[_Row]]:
     """The separator that cuts most lines to one width. Titles and decimal commas mislead `csv.Sniffer`."""
-    readings = {}
+    readings: dict[tuple[bool, bool, int], tuple[str, int, list[_Row]]] = {}
     for separator in _SEPARATORS:
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
         rows = [
@@ -128,7 +128,7 @@ def _column(series: pd.Series, decimal: str) -> np.ndarray:
 
 def _table(path: str, header: _Row | None, columns: list[np.ndarray], skipped: int, decimal: str) -> Table:
     filled = np.array([column != "" if column.dtype == object else ~np.isnan(column) for column in columns])
-    names = _names(path, header, filled.any(axis=1))
+    names = _names(path, header, np.any(filled, axis=1))
     texts = [column for column in columns if column.dtype == object]
     heights = np.ones(len(columns[0]), int)  # in lines, since a quoted cell may hold line breaks
     for text in texts:
@@ -142,7 +142,7 @@ def _table(path: str, header: _Row | None, columns: list[np.ndarray], skipped: i
         header is not None,
         decimal,
     )
-    last = np.flatnonzero(kept := filled.any(axis=0))[-1]
+    last = np.flatnonzero(kept := np.any(filled, axis=0))[-1]
     sums = any(_SUMMARY.fullmatch(cells.fold(t[last])) and (t == t[last]).sum() == 1 for t in texts)
     if sums or (filled[:, last].sum() == 1 and len(names) > 2):
         problem = "this row sums up the table" if sums else "this line has only one cell"
