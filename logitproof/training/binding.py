@@ -26,6 +26,13 @@ def is_distributed(array: Any) -> bool:
     return hasattr(array, "__dask_graph__")
 
 
+def in_memory(array: Any, dense: bool = False) -> Any:
+    if type(array) is np.ndarray:
+        return array
+    array = array.compute() if is_distributed(array) else array
+    return array.toarray() if dense and is_sparse(array) else array
+
+
 def as_array(name: str, value: Any) -> Any:
     """A NumPy array, a CSR array or a Dask array of numbers. Large data is not copied."""
     if is_distributed(value):
@@ -46,7 +53,10 @@ def _dense(name: str, value: Any) -> np.ndarray:
     if type(value) is not np.ndarray and np.ma.isMaskedArray(value):
         value = value.astype(np.float64).filled(np.nan)
     try:
-        if hasattr(value, "iloc") and any(d.kind not in "biuf" or not isinstance(d, np.dtype) or d.kind == "b" for d in np.ravel([value.dtypes])):
+        if hasattr(value, "iloc") and any(
+            d.kind not in "biuf" or not isinstance(d, np.dtype) or d.kind == "b"
+            for d in np.ravel([value.dtypes])
+        ):
             return value.to_numpy(np.float64, na_value=np.nan)
         array = np.asarray(value)
         return array.astype(np.float64) if array.dtype == object else array
@@ -103,10 +113,15 @@ def check(symbol: Input, array: Any, sizes: Mapping[str, int], thorough: bool = 
         whole = array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
         firsts = np.cumsum([0, *whole.chunks[0]]) if array.ndim else [0]
         blocks = zip(whole.to_delayed().ravel(), firsts, strict=False)
-        faults = dask.compute(*(dask.delayed(_fault)(symbol.name, symbol.domain, b, sizes, n) for b, n in blocks))
+        faults = dask.compute(
+            *(dask.delayed(_fault)(symbol.name, symbol.domain, b, sizes, n) for b, n in blocks)
+        )
     elif array.ndim > 1 and array.size >= LARGE and not _couples_rows(symbol.domain):
         step = max(1, 10 * LARGE * array.shape[0] // array.size)
-        faults = (_fault(symbol.name, symbol.domain, array[n : n + step], sizes, n) for n in range(0, array.shape[0], step))
+        faults = (
+            _fault(symbol.name, symbol.domain, array[n : n + step], sizes, n)
+            for n in range(0, array.shape[0], step)
+        )
     else:
         faults = (_fault(symbol.name, symbol.domain, array, sizes, 0),)
     for fault in faults:
@@ -118,10 +133,16 @@ def _couples_rows(domain: Domain) -> bool:
     return isinstance(domain, Special) and domain.kind in ("symmetric", "posdef")
 
 
-def _fault(name: str, domain: Domain, array: Any, sizes: Mapping[str, int], first: int) -> tuple[str, str | None] | None:
+def _fault(
+    name: str, domain: Domain, array: Any, sizes: Mapping[str, int], first: int
+) -> tuple[str, str | None] | None:
     if is_sparse(array):
-        stored = np.append(array.data, [0.0] * (array.nnz < np.prod(array.shape)))
-        if not isinstance(domain, Special) and np.isfinite(stored).all() and _inside(domain, stored, sizes).all():
+        stored = np.append(array.data, [0.0] * (array.nnz < math.prod(array.shape)))
+        if (
+            not isinstance(domain, Special)
+            and np.isfinite(stored).all()
+            and inside(domain, stored, sizes).all()
+        ):
             return None
         for row in range(0, array.shape[0], 64):
             if fault := _fault(name, domain, array[row : row + 64].toarray(), sizes, first + row):
@@ -137,9 +158,11 @@ def _fault(name: str, domain: Domain, array: Any, sizes: Mapping[str, int], firs
         where, place = entry(good)
         what = "NaN" if np.isnan(array[place]) else "infinite"
         return f"{where} is {what}", "Drop or fill the missing values first." if what == "NaN" else None
-    if domain != REAL and not (good := _inside(domain, array, sizes)).all():
+    if domain != REAL and not (good := inside(domain, array, sizes)).all():
         where, place = entry(good)
-        return f"{where} is {array[place]:g}, outside its declared domain {show_domain(domain)}", _hint(domain, array, sizes)
+        return f"{where} is {array[place]:g}, outside its declared domain {show_domain(domain)}", _hint(
+            domain, array, sizes
+        )
     if isinstance(domain, Special) and domain.kind in ("simplex", "onehot"):
         totals = np.asarray(array.sum(axis=-1, dtype=np.float64))
         if not (good := np.abs(totals - 1) <= 1e-5).all():
@@ -153,7 +176,7 @@ def _fault(name: str, domain: Domain, array: Any, sizes: Mapping[str, int], firs
     return None
 
 
-def _inside(domain: Domain, array: Any, sizes: Mapping[str, int]) -> Any:
+def inside(domain: Domain, array: Any, sizes: Mapping[str, int]) -> Any:
     good = np.True_
     match domain:
         case Interval(low, high, low_closed, high_closed):
@@ -194,6 +217,8 @@ def with_classes(symbol: Input, labels: Any, sizes: Mapping[str, int]) -> dict[s
     if not math.isfinite(highest):
         check(Input(symbol.name, REAL, symbol.shape), labels, sizes, thorough=True)
     if highest > max(10 * labels.size, 10_000):
-        raise InputError(f"`{symbol.name}` has the label {highest:g}, but classes are counted from 0 without gaps")
+        raise InputError(
+            f"`{symbol.name}` has the label {highest:g}, but classes are counted from 0 without gaps"
+        )
     classes = Input(symbol.name, REAL, (symbol.domain.size,))
     return solve_sizes([(classes, (max(int(highest), 0) + 1,))], sizes)

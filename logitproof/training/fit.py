@@ -15,3 +15,4 @@ class Fit:
     iterations: int
     history: tuple[float, ...] = field(repr=False)  # the objective at the start and after each iteration
     seconds: float
+    at_kink: bool = False  # not converged only because the objective is not smooth where it stopped

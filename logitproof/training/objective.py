@@ -15,11 +15,13 @@ from logitproof.language.source import InputError
 from logitproof.language.spelling import nearest
 from logitproof.results import CrossCheck
 from logitproof.training import binding
-from logitproof.training.derivation import Form, derivation
 from logitproof.training.fit import Fit
-from logitproof.training.problem import Array, Layout, Point, Problem
-from logitproof.training.solvers import SOLVERS, Settings, minimise, problem_for
-from logitproof.training.starts import first_guess
+from logitproof.training.problems.building import problem_for
+from logitproof.training.problems.general import Generated
+from logitproof.training.problems.problem import Array, Layout, Point
+from logitproof.training.solvers.running import SOLVERS, Settings, minimise
+from logitproof.training.solvers.starts import first_guess, jolted
+from logitproof.training.structure.derivation import Form, derivation
 
 __all__ = ["SOLVERS", "Fit", "Objective"]
 
@@ -50,7 +52,7 @@ class Objective:
         self._fixed = binding.solve_sizes(((symbol, a.shape) for symbol, a in self._data.items()), stated)
         self._given = {name: data[name] for name in self.wrt if name in data}
         self._layout: Layout | None = None
-        self._problems: dict[Form, Problem] = {}
+        self._problems: dict[Form, Generated] = {}
         self._resize({p: np.shape(self._given[p.name]) for p in derived.parameters if p.name in self._given})
 
     def __repr__(self) -> str:
@@ -96,7 +98,9 @@ class Objective:
         if not isinstance(params, Mapping):
             x, size = np.array(params, dtype=float), self._laid_out().size
             if x.shape != (size,):
-                raise InputError(f"expected the parameters by name, or one vector of length {size}, not shape {x.shape}")
+                raise InputError(
+                    f"expected the parameters by name, or one vector of length {size}, not shape {x.shape}"
+                )
             return x
         if missing := [name for name in self.wrt if name not in params]:
             raise InputError(f"the parameters lack `{missing[0]}`")
@@ -144,20 +148,36 @@ class Objective:
         if outcome.converged and any(free.redundant for free in self._derivation.freed.values()):
             message = "converged"  # the flat directions are of our own making
         elapsed = time.perf_counter() - began
-        return Fit(params, outcome.point.value, outcome.converged, message, solver, len(history) - 1, tuple(history), elapsed)
+        return Fit(
+            params,
+            outcome.point.value,
+            outcome.converged,
+            message,
+            solver,
+            len(history) - 1,
+            tuple(history),
+            elapsed,
+            outcome.at_kink,
+        )
 
     def cross_check(self, params: Params | None = None) -> CrossCheck:
         """The generated gradient against autograd's, on a sample of the rows."""
         from logitproof.training.checking import cross_check
 
-        params = self.unpack(self.pack(self.start() if params is None else params))
+        if params is None:  # zero would hide most mistakes
+            problem = self._problem(self._derivation.free)
+            with np.errstate(all="ignore"):
+                params = self._constrained(jolted(problem, problem.evaluate(self._guess(0)), 0))
+        params = self.unpack(self.pack(params))
         return cross_check(self._derivation, self._data, self.sizes, params)
 
     def _resize(self, shapes: Mapping[Input, tuple[int, ...]]) -> None:
         """Settle the dimensions. The labels say how many classes there are only if nothing else does."""
         sizes = binding.solve_sizes(shapes.items(), self._fixed) if shapes else dict(self._fixed)
         for symbol, array in self._data.items():
-            if isinstance(symbol.domain, Range) and any(name not in sizes for name, _ in symbol.domain.size.terms):
+            if isinstance(symbol.domain, Range) and any(
+                name not in sizes for name, _ in symbol.domain.size.terms
+            ):
                 sizes = binding.with_classes(symbol, array, sizes)
         for symbol, array in self._data.items():
             binding.check(symbol, array, sizes)
@@ -169,10 +189,12 @@ class Objective:
     def _laid_out(self) -> Layout:
         if self._layout is None:
             name = next(name for name in self._derivation.dimensions if name not in self.sizes)
-            raise InputError(f"nothing fixes the dimension {name}", hint=f'Give it in `data`, as `"{name}": 16`.')
+            raise InputError(
+                f"nothing fixes the dimension {name}", hint=f'Give it in `data`, as `"{name}": 16`.'
+            )
         return self._layout
 
-    def _problem(self, form: Form) -> Problem:
+    def _problem(self, form: Form) -> Generated:
         if form not in self._problems:
             self._problems[form] = problem_for(form, self._laid_out(), self._data, self.sizes)
         return self._problems[form]
@@ -195,7 +217,9 @@ class Objective:
             start = self.unpack(self.pack(start))
         given, symbols = {**self._given, **(start or {})}, self._derivation.symbols
         if strangers := [name for name in given if name not in self.wrt]:
-            raise InputError(f"`start` has `{strangers[0]}`, which is not fitted", hint=nearest(strangers[0], self.wrt))
+            raise InputError(
+                f"`start` has `{strangers[0]}`, which is not fitted", hint=nearest(strangers[0], self.wrt)
+            )
         arrays = {symbols[name]: binding.as_array(name, value) for name, value in given.items()}
         if any(self._layout is None or a.shape != self._layout.shapes[p.name] for p, a in arrays.items()):
             self._resize({parameter: array.shape for parameter, array in arrays.items()})

@@ -31,8 +31,8 @@ from logitproof.kernel.terms import (
 )
 from logitproof.language.domains import REAL
 from logitproof.language.sizes import ONE, Shape
-from logitproof.training.rows import BLOCK, Mismatch, map_entries, parts
-from logitproof.training.views import View, with_views
+from logitproof.training.structure.rows import BLOCK, Mismatch, map_entries, parts
+from logitproof.training.structure.views import View, with_views
 
 PREDICTOR = "#z"
 
@@ -121,7 +121,9 @@ class _Finder:
             return None
         for column in tensor.over:
             try:
-                found = [self._factored(f, column, tensor.axes[-1]) for f in self._expanded(self._flat(tensor))]
+                found = [
+                    self._factored(f, column, tensor.axes[-1]) for f in self._expanded(self._flat(tensor))
+                ]
             except Mismatch:
                 continue
             if len({weights for weights, _, _ in found}) > 1 and len({w.parameter for w, _, _ in found}) == 1:
@@ -148,15 +150,21 @@ class _Finder:
         others = tuple(f for f in factors if f is not sums[0])
         return [others + inner for inner in self._expanded(sums[0])]
 
-    def _factored(self, factors: tuple[Term, ...], column: Index, row: Index) -> tuple[Weights, Term, tuple[Term, ...]]:
+    def _factored(
+        self, factors: tuple[Term, ...], column: Index, row: Index
+    ) -> tuple[Weights, Term, tuple[Term, ...]]:
         along = [f for f in factors if column in indices(f)]
         match [f for f in along if self._moves(f)]:
-            case [Entry(Input() as parameter, args) as entry] if parameter in self.parameters and column in args:
+            case [Entry(Input() as parameter, args) as entry] if (
+                parameter in self.parameters and column in args
+            ):
                 axis = args.index(column)
             case _:
                 raise Mismatch
         design = mul(*(f for f in along if f is not entry))
-        classes = _proper_positions(parameter.shape[:axis] + parameter.shape[axis + 1 :], args[:axis] + args[axis + 1 :])
+        classes = _proper_positions(
+            parameter.shape[:axis] + parameter.shape[axis + 1 :], args[:axis] + args[axis + 1 :]
+        )
         if set(indices(design)) != {column, row} or parameter.shape[axis] != column.size:
             raise Mismatch
         if any(column in indices(position) for position in classes):
@@ -207,7 +215,9 @@ class _Forms:
         match t:
             case Entry(tensor, args) if tensor in self.leaves and not inner:
                 positions = _proper_positions(tensor.shape, args)
-                return {(frozenset(), positions[:-1] if BLOCK in tensor.shape else positions, tensor): Fraction(1)}
+                return {
+                    (frozenset(), positions[:-1] if BLOCK in tensor.shape else positions, tensor): Fraction(1)
+                }
             case Op("add") if inner:
                 total: Form = {}
                 for _, form in inner:
@@ -219,7 +229,8 @@ class _Forms:
                 number = args[0].value if isinstance(args[0], Const) else 1
                 fixed = Counter(arg for arg in args if arg is not moving and not isinstance(arg, Const))
                 return {
-                    (frozenset((Counter(dict(factors)) + fixed).items()), positions, leaf): number * coefficient
+                    (frozenset((Counter(dict(factors)) + fixed).items()), positions, leaf): number
+                    * coefficient
                     for (factors, positions, leaf), coefficient in form.items()
                 }
         if inner and isinstance(t, Entry):

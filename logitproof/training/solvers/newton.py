@@ -9,8 +9,8 @@ import math
 import numpy as np
 from scipy.linalg import lapack
 
-from logitproof.training.problem import Array, Operator, Point, Problem
-from logitproof.training.search import MARGIN, Outcome, Search
+from logitproof.training.problems.problem import Array, Operator, Point, Problem
+from logitproof.training.solvers.search import MARGIN, Outcome, Search
 
 # Below this, an eigenvalue of a Hessian with a unit diagonal is rounding error.
 FLAT = 1e-13
@@ -99,10 +99,10 @@ class Implicit(Quadratic):
         return step, None, False
 
 
-def quadratic(problem: Problem, x: Array, accuracy: float) -> Quadratic | None:
+def quadratic(problem: Problem, x: Array, accuracy: float, precondition: Operator | None) -> Quadratic | None:
     """None where the Hessian is not finite."""
     if len(x) > problem.dense_limit:
-        return Implicit(problem.curvature(x), problem.preconditioner(x), len(x), accuracy)
+        return Implicit(problem.curvature(x), precondition or problem.preconditioner(x), len(x), accuracy)
     hessian = problem.hessian(x)
     factor, failed = lapack.dpotrf(hessian, clean=0)
     if not failed and (factor.diagonal() ** 2 / hessian.diagonal()).min() > 1e-9:
@@ -110,13 +110,20 @@ def quadratic(problem: Problem, x: Array, accuracy: float) -> Quadratic | None:
     return Spectral(hessian) if np.isfinite(hessian).all() else None
 
 
-def newton(search: Search, point: Point, budget: float = math.inf) -> Outcome:
-    """Iterate to a minimum. With a `budget` of 0, only say whether the point is one already."""
+def judge(search: Search, point: Point) -> Outcome:
+    """Whether the point is a minimum already."""
+    return newton(search, point, budget=0)
+
+
+def newton(
+    search: Search, point: Point, precondition: Operator | None = None, budget: float = math.inf
+) -> Outcome:
+    """Iterate to a minimum, in at most `budget` steps."""
     problem = search.problem
     near = budget == 0
     drifting = stuck = 0
     while True:
-        model = quadratic(problem, point.x, 1e-5 if near else 0.03)
+        model = quadratic(problem, point.x, 1e-5 if near else 0.03, precondition)
         if model is None:
             return Outcome(point, False, "the Hessian is not finite here, so a minimum cannot be confirmed")
         allowed = search.allowed(point.value)
@@ -149,8 +156,14 @@ def newton(search: Search, point: Point, budget: float = math.inf) -> Outcome:
         found = search.along(point, step, flatter=0.9 if vanished or small else 0.3)
         stuck = stuck + 1 if not found or point.value - found[0].value <= 1e-4 * gap else 0
         if not found or stuck > 3:
-            at_zero = search.vanished(1e8 * point.value, point.value) and search.vanished(1e8 * gap, point.value)
-            return _minimum(search, point, model) if at_zero or (small and model.exact) else search.unfinished(point)
+            at_zero = search.vanished(1e8 * point.value, point.value) and search.vanished(
+                1e8 * gap, point.value
+            )
+            return (
+                _minimum(search, point, model)
+                if at_zero or (small and model.exact)
+                else search.unfinished(point)
+            )
         point, budget = found[0], budget - 1
         search.record(point.value)
 
@@ -202,7 +215,9 @@ def _minimum(search: Search, point: Point, model: Quadratic) -> Outcome:
     probe = model.flat_part(np.random.default_rng(0).standard_normal(len(flat)))
     assert probe is not None
     if _lower_along(search, point, probe * (max(np.abs(point.x).max(), 1.0) / np.abs(probe).max())):
-        return Outcome(point, False, "stopped on a plateau or a saddle, not at a minimum: try another `start`")
+        return Outcome(
+            point, False, "stopped on a plateau or a saddle, not at a minimum: try another `start`"
+        )
     return Outcome(
         point,
         True,

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from logitproof.kernel.terms import Input
-from logitproof.training.constraints import Freed
-from logitproof.training.linear import Linear
-from logitproof.training.problem import Array, Layout, Problem
+from logitproof.training.problems.linear import Linear
+from logitproof.training.problems.problem import Array, Layout, Point, Problem
+from logitproof.training.structure.constraints import Freed
 
 
 def first_guess(problem: Problem, freed: Mapping[Input, Freed], seed: int, wary: bool = False) -> Array:
@@ -20,20 +20,28 @@ def first_guess(problem: Problem, freed: Mapping[Input, Freed], seed: int, wary:
     if isinstance(problem, Linear) and not wary:
         return origin
     level = problem.evaluate(origin)
-    if isinstance(problem, Linear) and level.finite:
-        return origin
-    # Zero is a saddle of a network, whose units would all stay alike. But noise must not blow the loss up.
-    ceiling = level.value + abs(level.value) + 1 if math.isfinite(level.value) else math.inf
-    for change in _changes(problem, _noise(layout, seed), math.isfinite(level.value)):
-        if (point := problem.evaluate(origin + change)).finite and point.value <= ceiling:
+    # Zero is a saddle of a network, whose units would all stay alike.
+    return origin if isinstance(problem, Linear) and level.finite else jolted(problem, level, seed)
+
+
+def jolted(problem: Problem, start: Point, seed: int) -> Array:
+    """A point nearby with nothing special about it, at which the objective is defined and not blown up."""
+    defined = math.isfinite(start.value)
+    ceiling = start.value + abs(start.value) + 1 if defined else math.inf
+    for change in _changes(problem, _noise(problem.layout, seed), defined):
+        if (point := problem.evaluate(start.x + change)).finite and point.value <= ceiling:
             return point.x
-    return origin
+    return start.x
 
 
 def _noise(layout: Layout, seed: int) -> Array:
     generator = np.random.default_rng(seed)
-    spreads = {name: math.sqrt(2 / sum(shape)) if len(shape) > 1 else 0.1 for name, shape in layout.shapes.items()}
-    return layout.pack({name: generator.normal(0, spreads[name], shape) for name, shape in layout.shapes.items()})
+    spreads = {
+        name: math.sqrt(2 / sum(shape)) if len(shape) > 1 else 0.1 for name, shape in layout.shapes.items()
+    }
+    return layout.pack(
+        {name: generator.normal(0, spreads[name], shape) for name, shape in layout.shapes.items()}
+    )
 
 
 def _changes(problem: Problem, noise: Array, defined: bool) -> Iterator[Array]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitproof.training.problem import Array, Point, Problem
+from logitproof.training.problems.problem import Array, Point, Problem
 
 # An estimate of the distance to the optimum must be this many times inside the tolerance.
 MARGIN = 20
@@ -16,6 +16,7 @@ class Outcome(NamedTuple):
     point: Point
     converged: bool
     message: str
+    at_kink: bool = False
     final: bool = False  # there is no minimum, so going on is no use
 
 
@@ -61,13 +62,13 @@ class Search:
         self, start: Point, direction: Array, step: float = 1.0, flatter: float = 0.9, trials: int = 60
     ) -> tuple[Point, float] | None:
         """A lower point where the slope has risen to `flatter` of what it was, and the step to it."""
-        slope = float(start.gradient @ direction)
-        noise = 1e-14 * abs(start.value)
+        slope = float(start.gradient.dot(direction))
+        noise = max(1e-14, 4 * self.problem.precision) * abs(start.value)
         low, low_step, low_slope = start, 0.0, slope
         high_step, high_value = math.inf, math.inf
         for _ in range(trials):
             point = self.problem.evaluate(start.x + step * direction)
-            new_slope = float(point.gradient @ direction)
+            new_slope = float(point.gradient.dot(direction))
             if point.value < -1e150:
                 raise Unbounded(start, direction)
             ceiling = min(start.value + 1e-4 * step * slope, low.value) + noise
@@ -138,4 +139,4 @@ class Search:
                 "stalled short of a confirmed minimum: no step lowers the objective. It may be undefined "
                 "nearby, or too ill-conditioned, as nearly collinear columns make it."
             )
-        return Outcome(point, False, reason)
+        return Outcome(point, False, reason, at_kink=self.problem.kinked and not self.spent)

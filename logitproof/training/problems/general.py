@@ -7,11 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from logitproof.training.binding import is_distributed, is_sparse
-from logitproof.training.derivation import Form, Kernel, direction_name
-from logitproof.training.problem import Array, Layout, Operator, Point, Problem
-from logitproof.training.rows import BLOCK_NAME
-from logitproof.training.tables import Block, Table, length, table
+from logitproof.training.binding import in_memory, is_sparse
+from logitproof.training.problems.problem import Array, Layout, Operator, Point, Problem
+from logitproof.training.problems.tables import Block, Table, length, table
+from logitproof.training.structure.derivation import Form
+from logitproof.training.structure.derivatives import Kernel, direction_name
+from logitproof.training.structure.rows import BLOCK_NAME
 
 
 def rows_last(array: Any) -> Any:
@@ -26,10 +27,6 @@ def _on_block(kernel: Kernel, fixed: Mapping[str, Any], block: Block) -> list[An
     return list(kernel.checked(block_values(fixed, block)))
 
 
-def _local(array: Any) -> Any:
-    return array.compute() if is_distributed(array) else array
-
-
 def _is_ready(value: Any) -> bool:
     """Whether generated code can take this as it is."""
     return isinstance(value, int | np.floating | np.integer) or (
@@ -37,12 +34,17 @@ def _is_ready(value: Any) -> bool:
     )
 
 
-class Whole(Problem):
+class Generated(Problem):
     """`values` holds the data and the dimensions, by name."""
 
     def __init__(self, form: Form, layout: Layout, values: Mapping[str, Any]) -> None:
-        self.form, self.layout, self.kinked = form, layout, form.kinked
-        self.fixed = {name: _local(value) for name, value in values.items()}
+        self.form, self.layout, self.kinked, self.values = form, layout, form.kinked, values
+
+
+class Whole(Generated):
+    def __init__(self, form: Form, layout: Layout, values: Mapping[str, Any]) -> None:
+        super().__init__(form, layout, values)
+        self.fixed = {name: in_memory(value) for name, value in values.items()}
         self._ready = all(map(_is_ready, self.fixed.values()))
 
     def run(self, kernel: Kernel, values: Mapping[str, Any]) -> tuple[Any, ...]:
@@ -52,7 +54,9 @@ class Whole(Problem):
         return self.layout.pack(dict(zip(self.layout.shapes, parts, strict=True)))
 
     def directions(self, v: Array) -> dict[str, Array]:
-        return dict(zip(map(direction_name, self.form.parameters), self.layout.unpack(v).values(), strict=True))
+        return dict(
+            zip(map(direction_name, self.form.parameters), self.layout.unpack(v).values(), strict=True)
+        )
 
     def evaluate(self, x: Array) -> Point:
         value, *slopes = self.run(self.form.rest.first, self.layout.unpack(x))
@@ -66,23 +70,25 @@ class Whole(Problem):
         return self.evaluate(x).gradient
 
 
-class Rowwise(Problem):
+class Rowwise(Generated):
     """`weight` times a sum over the table's rows, plus the rest."""
 
     rows: int
 
     def __init__(self, form: Form, layout: Layout, values: Mapping[str, Any]) -> None:
         assert form.rows
-        self.form, self.layout, self.kinked = form, layout, form.kinked
+        super().__init__(form, layout, values)
         by_row = set()
         columns = {}
         for column, (symbol, axis) in form.rows.columns.items():
             array = values[symbol.name]
-            columns[column.name] = array if not axis else array.T.tocsr() if is_sparse(array) else np.moveaxis(array, axis, 0)
+            columns[column.name] = (
+                array if not axis else array.T.tocsr() if is_sparse(array) else np.moveaxis(array, axis, 0)
+            )
             by_row.add(symbol.name)
         code = form.constants
         constants = code if all(_is_ready(values[name]) for name in code.names) else code.checked
-        weight, *found = map(_local, constants(values))
+        weight, *found = map(in_memory, constants(values))
         fixed = {name: value for name, value in values.items() if name not in by_row}
         fixed |= {symbol.name: value for symbol, value in zip(form.rows.constants, found, strict=True)}
         self.rest = Whole(form, layout, fixed)
@@ -91,9 +97,13 @@ class Rowwise(Problem):
         self.rows = self.table.rows
 
     def evaluate(self, x: Array) -> Point:
-        value, *slopes = self.table.total(partial(_on_block, self.form.loss.first, self.fixed | self.layout.unpack(x)))
+        value, *slopes = self.table.total(
+            partial(_on_block, self.form.loss.first, self.fixed | self.layout.unpack(x))
+        )
         rest = self.rest.evaluate(x)
-        return Point(x, self.weight * float(value) + rest.value, self.weight * self.rest.flat(slopes) + rest.gradient)
+        return Point(
+            x, self.weight * float(value) + rest.value, self.weight * self.rest.flat(slopes) + rest.gradient
+        )
 
     def curvature(self, x: Array) -> Operator:
         at, rest = self.fixed | self.layout.unpack(x), self.rest.curvature(x)
@@ -107,7 +117,11 @@ class Rowwise(Problem):
     def sample(self, rows: Array) -> Self:
         """The problem as these rows estimate it."""
         other = copy(self)
-        other.table, other.rows, other.weight = self.table.take(rows), len(rows), self.weight * self.rows / len(rows)
+        other.table, other.rows, other.weight = (
+            self.table.take(rows),
+            len(rows),
+            self.weight * self.rows / len(rows),
+        )
         return other
 
     def estimate(self, x: Array, rows: Array) -> Array:

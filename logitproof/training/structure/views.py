@@ -21,7 +21,7 @@ from logitproof.kernel.terms import (
     tensors,
 )
 from logitproof.language.sizes import ONE, Size
-from logitproof.training.rows import map_entries, parts
+from logitproof.training.structure.rows import map_entries, parts
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ def with_views(loss: Tensor, parameters: Collection[Input]) -> tuple[Tensor, lis
         own = {entry: _sliced(entry) for entry in entries if entry.tensor is parameter}
         sliced = {entry: found for entry, found in own.items() if found}
         distinct = list(dict.fromkeys(view for view, _ in sliced.values()))
-        if len(sliced) == len(own) and all(a.precedes(b) or b.precedes(a) for a, b in combinations(distinct, 2)):
+        if len(sliced) == len(own) and all(
+            a.precedes(b) or b.precedes(a) for a, b in combinations(distinct, 2)
+        ):
             reads |= {entry: view.symbol[positions] for entry, (view, positions) in sliced.items()}
             views += distinct
     new: dict[Tensor, Tensor] = {}

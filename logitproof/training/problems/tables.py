@@ -1,5 +1,6 @@
 """Arrays that share their rows, cut into blocks: in memory, or on a Dask cluster."""
 
+import math
 from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
 from typing import Any, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from logitproof.training.binding import is_distributed, is_sparse
-from logitproof.training.threads import own_threads, spread
+from logitproof.training.problems.threads import own_threads, spread
 
 Block = dict[str, Any]  # each array has its rows first
 Result = TypeVar("Result")
@@ -29,6 +30,27 @@ def take(block: Block, rows: Any) -> Block:
     return {name: array[rows] for name, array in block.items()}
 
 
+def scattered(count: int) -> np.ndarray:
+    """A number from each of so many equal stretches of [0, 1), unevenly, lest rows come in a fixed cycle."""
+    places = np.arange(count, dtype=float)
+    return (places + np.modf(places**2 * 0.6180339887)[0]) / count
+
+
+def spaced(rows: int, count: int) -> np.ndarray:
+    """Some rows from all over, in order."""
+    return np.arange(rows) if count >= rows else (scattered(count) * rows).astype(np.intp)
+
+
+def _window(array: Any, rows: slice) -> Any:
+    """A view of a run of rows. SciPy's own slice of a sparse matrix is a copy."""
+    if not is_sparse(array):
+        return array[rows]
+    ends = array.indptr[rows.start : rows.stop + 1]
+    view, stored = type(array)((len(ends) - 1, array.shape[1]), dtype=array.dtype), slice(ends[0], ends[-1])
+    view.data, view.indices, view.indptr = array.data[stored], array.indices[stored], ends - ends[0]
+    return view
+
+
 class Table:
     """`effort` is how many times each entry is multiplied in a pass, as by the number of classes."""
 
@@ -36,21 +58,23 @@ class Table:
         self.arrays, self.effort, self.rows = arrays, effort, length(arrays)
 
     @cached_property
-    def blocks(self) -> list[Any]:
-        arrays, rows = self.arrays.values(), self.rows
-        entries = sum(array.size for array in arrays)
-        work = entries * (1 + self.effort / 4) + 40 * rows * self.effort
-        if work < 2e6 or any(map(is_sparse, arrays)):  # cutting a sparse matrix would copy it
-            return [self.arrays]
-        needed = max(
-            sum(array.nbytes for array in arrays) / BLOCK_BYTES,
-            rows * self.effort / 2 / BLOCK_ROWS,
-            rows / BLOCK_ROWS,
-        )
+    def cuts(self) -> list[slice]:
+        arrays, rows, effort = self.arrays.values(), self.rows, self.effort
+        entries = sum(array.size * (10 if is_sparse(array) else 1) for array in arrays)
+        if entries * (1 + effort / 4) + 40 * rows * effort < 2e6:
+            return [slice(0, rows)]
+        stored = sum(array.nbytes for array in arrays if not is_sparse(array))
+        needed = max(stored / BLOCK_BYTES, rows * max(effort / 2, 1) / BLOCK_ROWS)
         with own_threads:
             workers = own_threads.workers
-        step = -(-rows // (workers * int(np.ceil(needed / workers))))
-        return [take(self.arrays, slice(first, first + step)) for first in range(0, rows, step)]
+        step = math.ceil(rows / (workers * math.ceil(needed / workers)))
+        return [slice(first, first + step) for first in range(0, rows, step)]
+
+    @cached_property
+    def blocks(self) -> list[Any]:
+        if len(self.cuts) == 1:
+            return [self.arrays]
+        return [{name: _window(array, cut) for name, array in self.arrays.items()} for cut in self.cuts]
 
     def map(self, work: Callable[[Block], Result]) -> list[Result]:
         if len(self.blocks) == 1:

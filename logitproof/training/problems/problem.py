@@ -18,7 +18,7 @@ class Point(NamedTuple):
 
     @property
     def finite(self) -> bool:
-        return math.isfinite(self.value + self.gradient @ self.gradient)
+        return math.isfinite(self.value + self.gradient.dot(self.gradient))
 
 
 class Layout:
@@ -52,6 +52,8 @@ class Problem(ABC):
     layout: Layout
     kinked: bool  # whether the formula has a test in it, so that its slope may jump
     rows: int | None = None  # how many rows it sums over, if it is such a sum
+    dtype: Any = np.float64
+    precision = float(np.finfo(np.float64).eps)
     dense_limit = 200  # the most parameters for which Newton's method forms the whole Hessian
 
     @abstractmethod

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from logitproof.training.newton import newton
-from logitproof.training.problem import Point, Problem
-from logitproof.training.search import MARGIN, Outcome, Search
+from logitproof.training.problems.problem import Point, Problem
+from logitproof.training.solvers.newton import judge
+from logitproof.training.solvers.search import MARGIN, Outcome, Search
 
 
 def gradient_descent(search: Search, point: Point, rate: float | None) -> Outcome:
@@ -14,7 +14,7 @@ def gradient_descent(search: Search, point: Point, rate: float | None) -> Outcom
     step, caution = rate or 1 / max(float(np.linalg.norm(point.gradient)), 1e-150), float(MARGIN)
     while not search.spent:
         if step * float(point.gradient @ point.gradient) <= search.allowed(point.value) / caution:
-            if (outcome := newton(search, point, 0)).converged or not point.gradient.any():
+            if (outcome := judge(search, point)).converged or not point.gradient.any():
                 return outcome
             caution *= 10
         if rate:
@@ -68,4 +68,4 @@ def _too_fast(point: Point, rate: float) -> Outcome:
 
 
 def _judged(search: Search, point: Point, rate: float | None) -> Outcome:
-    return _too_fast(point, rate) if rate and point.value > search.history[0] else newton(search, point, 0)
+    return _too_fast(point, rate) if rate and point.value > search.history[0] else judge(search, point)

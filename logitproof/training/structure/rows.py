@@ -106,10 +106,17 @@ class _Splitter:
         weight = self.losses[0][0]
         if any(other is not weight for other, _ in self.losses):
             weight = ONE
-        total = add(*(self._block(loss, 0)[(n,)] * self._scalar(ONE if w is weight else w) for w, loss in self.losses))
+        total = add(
+            *(self._block(loss, 0)[(n,)] * self._scalar(ONE if w is weight else w) for w, loss in self.losses)
+        )
         loss, rest = formula([n], total), self._scalar(add(*self.rest))
         return RowSum(
-            self.size, loss, formula((), self._scalar(weight)), formula((), rest), self.columns, self.constants
+            self.size,
+            loss,
+            formula((), self._scalar(weight)),
+            formula((), rest),
+            self.columns,
+            self.constants,
         )
 
     def _moves(self, tensor: Tensor) -> bool:
@@ -122,7 +129,9 @@ class _Splitter:
 
     def _sums_rows(self, t: Term) -> bool:
         """Whether something under the term changes with the parameters and runs over the rows."""
-        return any(self._has_rows(under) for e in _entries(t) for under in dependents(e.tensor, self.parameters))
+        return any(
+            self._has_rows(under) for e in _entries(t) for under in dependents(e.tensor, self.parameters)
+        )
 
     def _collect(self, t: Term, factor: Term, over: tuple[Index, ...]) -> None:
         """Sort `sum(factor * t for over)` into the losses and the rest."""
@@ -136,11 +145,17 @@ class _Splitter:
                     self._collect(arg, factor, over)
             case Op("mul", args) if len(summing := [arg for arg in args if self._sums_rows(arg)]) == 1:
                 self._collect(summing[0], mul(factor, *(a for a in args if a is not summing[0])), over)
-            case Op("pow", (base, Const(value=2))) if isinstance(root := _opened(base), Op) and root.name == "sqrt":
+            case Op("pow", (base, Const(value=2))) if (
+                isinstance(root := _opened(base), Op) and root.name == "sqrt"
+            ):
                 self._collect(root.args[0], factor, over)  # the square of a norm
             case Op("log", (arg,)) if _reduction(product := _opened(arg)) == "prod":
                 body, running = self._unrolled(product)
-                self._collect(formula(used := indices(body), call("log", formula(used, body)[used]))[used], factor, over + running)
+                self._collect(
+                    formula(used := indices(body), call("log", formula(used, body)[used]))[used],
+                    factor,
+                    over + running,
+                )
             case _ if _reduction(t) == "sum":
                 body, running = self._unrolled(t)
                 self._collect(body, factor, over + running)
@@ -160,13 +175,20 @@ class _Splitter:
         others = tuple(index for index in over if index is not n)
         addends = list(_addends(t))
         # A penalty may be written inside the mean.
-        if penalty := [a for a in addends if n not in indices(a) and self._moves(formula(indices(a), a))]:
+        if penalty := [a for a in addends if n not in indices(a) and self._penalises(a)]:
             self.rest.append(formula((), factor * size_term(self.size) * add(*penalty), others)[()])
             t = add(*(a for a in addends if a not in penalty))
         factors = parts(factor, "mul")
         outside = [f for f in factors if not indices(f) and not self._moves(formula((), f))]
         inside = mul(t, *(f for f in factors if f not in outside))
         self.losses.append((mul(*outside), formula([n], inside, others)))
+
+    def _penalises(self, t: Term) -> bool:
+        """Whether a term moves, other than as a multiple of a parameter, which may be an intercept."""
+        match [factor for factor in parts(t, "mul") if self._moves(formula(indices(factor), factor))]:
+            case [] | [Entry(Input())]:
+                return False
+        return True
 
     def _scalar(self, t: Term) -> Term:
         return map_entries(t, lambda tensor, args: self._whole(tensor)[args])

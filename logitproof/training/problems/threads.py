@@ -67,10 +67,10 @@ class _OwnThreads:
 own_threads = _OwnThreads()
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def spread(work: Callable[[Item], Result], items: Sequence[Item], worth: bool = True) -> list[Result]:
     """The results in order, so that a sum of them does not depend on which thread came first."""
     workers = min(own_threads.workers, len(items))
-    if workers <= 1:
+    if workers <= 1 or not worth:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))

@@ -1,26 +1,18 @@
 """All that is derived from an objective's formula. None of it depends on the data, so the case keeps it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any
 from weakref import WeakKeyDictionary
 
-from logitproof.arrays.compiling import compile_tensors, lower
-from logitproof.arrays.stability import prepare
-from logitproof.kernel.derivative import gradients
-from logitproof.kernel.scalars import is_piecewise
+from logitproof.arrays.compiling import lower
 from logitproof.kernel.terms import (
     Dim,
-    Entry,
     Formula,
     Input,
     Op,
     Tensor,
     Unsupported,
-    add,
-    axes_of,
     dependents,
-    formula,
     replace,
     subterms,
     tensors,
@@ -32,81 +24,13 @@ from logitproof.language.parsing import parse
 from logitproof.language.printing import show_shape
 from logitproof.language.source import InputError
 from logitproof.language.spelling import nearest
-from logitproof.training.constraints import Freed, freed
-from logitproof.training.predictors import Predictor, linear_predictor
-from logitproof.training.rows import BLOCK, RowSum, row_sum, without_aliases
+from logitproof.training.structure.constraints import Freed, freed
+from logitproof.training.structure.derivatives import Derivatives, Kernel
+from logitproof.training.structure.kinks import has_kinks, smoothed
+from logitproof.training.structure.predictors import Predictor, linear_predictor
+from logitproof.training.structure.rows import BLOCK, RowSum, row_sum, without_aliases
 
 _ARITHMETIC = ("add", "mul", "less", "equal", "where")
-
-
-class Kernel:
-    """Generated code for some tensors. It takes arrays and dimensions by name."""
-
-    def __init__(self, outputs: Sequence[Tensor]) -> None:
-        self.program = compile_tensors(outputs)
-        self.names = [symbol.name for symbol in self.program.inputs] + list(self.program.sizes)
-
-    def __call__(self, values: Mapping[str, Any]) -> tuple[Any, ...]:
-        """For dense arrays of one precision."""
-        return self.program.function(*[values[name] for name in self.names])
-
-    def checked(self, values: Mapping[str, Any]) -> tuple[Any, ...]:
-        """For arrays of any kind, in float64."""
-        return self.program(values, dtype="float64")
-
-
-def direction_name(target: Input) -> str:
-    return f"#v{target.name}"
-
-
-class Derivatives:
-    """The code for the sum of a tensor's entries and for its derivatives, each made when first needed."""
-
-    def __init__(self, body: Tensor, targets: Sequence[Input]) -> None:
-        self.targets = targets
-        self._total = prepare(_summed([body]), keep=tuple(targets))
-
-    @cached_property
-    def _slopes(self) -> list[Tensor]:
-        return gradients(self._total, self.targets)
-
-    @cached_property
-    def first(self) -> Kernel:
-        """The value, then the gradient in each target."""
-        return Kernel([self._total, *self._slopes])
-
-    @cached_property
-    def second(self) -> Kernel:
-        """The Hessian times a direction, which has a part for each target."""
-        products = []
-        for target, slope in zip(self.targets, self._slopes, strict=True):
-            axes = axes_of(target.shape)
-            products.append(formula(axes, slope[axes] * Input(direction_name(target), REAL, target.shape)[axes]))
-        return Kernel(gradients(prepare(_summed(products), keep=tuple(self.targets)), self.targets))
-
-    @cached_property
-    def diagonal(self) -> Kernel:
-        """The second derivative in each entry of the first target, whose entries must not interact."""
-        return Kernel(gradients(prepare(_summed(self._slopes[:1]), keep=tuple(self.targets)), self.targets[:1]))
-
-
-def _summed(bodies: Sequence[Tensor]) -> Tensor:
-    return formula((), add(*(formula((), body[(axes := axes_of(body.shape))], axes)[()] for body in bodies)))
-
-
-def has_kinks(body: Tensor, parameters: Collection[Input]) -> bool:
-    """Whether a parameter decides a test or a maximum."""
-    moving = dependents(body, parameters)
-    for tensor in moving:
-        if isinstance(tensor, Formula):
-            if tensor.reduction == "max":
-                return True
-            for t in subterms(tensor.body):
-                if isinstance(t, Op) and t.name != "where" and is_piecewise(t.name):
-                    tested = t.args[:1] if t.name == "xlogy" else t.args
-                    if any(isinstance(e, Entry) and e.tensor in moving for a in tested for e in subterms(a)):
-                        return True
-    return False
 
 
 class Form:
@@ -122,6 +46,12 @@ class Form:
     def rest(self) -> Derivatives:
         """What is not summed over rows: the penalty, or else everything."""
         return Derivatives(self.rows.rest if self.rows else self.root, self.parameters)
+
+    @cached_property
+    def smooth(self) -> "Form | None":
+        """The form with its kinks rounded off, if it has any of a kind that can be."""
+        root = smoothed(self.root, self.parameters)
+        return None if root is self.root else Form(root, self.parameters)
 
     @cached_property
     def quadratic_rest(self) -> bool:
@@ -195,7 +125,9 @@ class Derivation:
         self.dimensions = _dimensions(root, self.symbols.values())
         declared = checker.scope.symbols
         self.known = {*declared, *self.dimensions}
-        self.known |= {name for symbol in declared.values() for size in symbol.shape for name, _ in size.terms}
+        self.known |= {
+            name for symbol in declared.values() for size in symbol.shape for name, _ in size.terms
+        }
         self.plain = Form(root, self.parameters)
 
     def _parameter(self, checker: Checker, name: str) -> Input:

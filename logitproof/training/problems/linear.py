@@ -1,0 +1,196 @@
+"""A sum over rows of a loss of linear predictors, plus a penalty."""
+
+from collections.abc import Mapping
+from copy import copy
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from logitproof.kernel.terms import Input
+from logitproof.training.binding import in_memory
+from logitproof.training.problems.general import Rowwise, block_values, rows_last
+from logitproof.training.problems.problem import Array, Layout, Operator, Point
+from logitproof.training.problems.rowloss import DESIGN, Coefficients, RowLoss
+from logitproof.training.problems.tables import Block, Table, joined
+from logitproof.training.problems.threads import spread
+from logitproof.training.structure.derivation import Form
+from logitproof.training.structure.predictors import PREDICTOR
+
+
+class Moments(NamedTuple):
+    """The data as the curvature weighs it. Each array has a first axis for the classes."""
+
+    curvatures: Array  # each row's share
+    masses: Array  # the total size of those
+    sums: Array  # of each column, under those sizes
+    squares: Array | None  # likewise, if they were asked for
+
+
+class Linear(Rowwise):
+    dense_limit = 2000
+
+    def __init__(self, form: Form, layout: Layout, values: Mapping[str, Any]) -> None:
+        super().__init__(form, layout, values)
+        predictor = form.predictor
+        assert predictor
+        places = layout.unpack(np.arange(layout.size))
+        for view in predictor.views:
+            places[view.symbol.name] = view.of(places[view.parameter.name], values)
+        classes = (-1,) * len(predictor.weights[0].classes)
+        by_class = [places[w.parameter.name].swapaxes(w.axis, -1) for w in predictor.weights]
+        # Where each class's weights and intercept, and the extras, lie in the flat vector.
+        self.weights = np.ascontiguousarray(joined([p.reshape(*classes, p.shape[-1]) for p in by_class], -1))
+        self.intercept = predictor.intercept and places[predictor.intercept.name].reshape(*classes, 1)
+        self.extras = {extra.name: places[extra.name] for extra in predictor.extras}
+        self.columns = self.weights.shape[-1]
+        self.classes = self.weights.size // self.columns
+        self.table = self.table.transformed(partial(_prepared, form, self.fixed), self.classes)
+        self.ridge, self._origin = self._penalty()
+
+    def _penalty(self) -> tuple[Array | None, Point | None]:
+        """If the penalty is a sum of parabolas in one parameter each: their curvatures, and it at zero."""
+        if not self.form.quadratic_rest:
+            return None, None
+        zeros, uneven = np.zeros(self.layout.size), np.sqrt(np.arange(2.0, self.layout.size + 2))
+        product = self.rest.curvature(zeros)
+        ridge = product(zeros + 1)
+        if np.count_nonzero(np.abs(product(uneven) / uneven - ridge) > 1e-13 * ridge):
+            return None, None
+        return ridge, self.rest.evaluate(zeros)
+
+    def coefficients(self, x: Array) -> Coefficients:
+        x = x.astype(self.dtype, copy=False)
+        intercept = None if self.intercept is None else x[self.intercept]
+        return Coefficients(x[self.weights], intercept, {name: x[at] for name, at in self.extras.items()})
+
+    def loss(self, x: Array) -> RowLoss:
+        return RowLoss(self.form.loss, self.fixed, self.coefficients(x))
+
+    def _scattered(self, weights: Array, intercept: Array, *extras: Array) -> Array:
+        flat = np.zeros(self.layout.size)
+        flat[self.weights] = weights
+        if self.intercept is not None:
+            flat[self.intercept.T] = intercept
+        for place, extra in zip(self.extras.values(), extras, strict=True):
+            flat[place] = extra
+        flat *= self.weight
+        return flat
+
+    def evaluate(self, x: Array) -> Point:
+        value, *parts = self.table.total(self.loss(x).gradient)
+        gradient = self._scattered(*parts)
+        if self.ridge is None or self._origin is None:
+            _, penalty, slope = self.rest.evaluate(x)
+        else:
+            slope = self.ridge * x + self._origin.gradient
+            penalty = self._origin.value + 0.5 * float((slope + self._origin.gradient).dot(x))
+        gradient += slope
+        return Point(x, self.weight * value + penalty, gradient)
+
+    def _penalty_curvature(self, x: Array) -> Operator:
+        return self.rest.curvature(x) if self.ridge is None else self.ridge.__mul__
+
+    def curvature(self, x: Array) -> Operator:
+        loss, rest = self.loss(x), self._penalty_curvature(x)
+
+        def product(v: Array) -> Array:
+            return self._scattered(*self.table.total(partial(loss.product, self.coefficients(v)))) + rest(v)
+
+        return product
+
+    @cached_property
+    def _order(self) -> tuple[Any, Any] | None:
+        """Where the entries of `RowLoss.hessian` go, and which go there. None if they are in place."""
+        intercept = np.full((*self.weights.shape[:-1], 1), -1) if self.intercept is None else self.intercept
+        places = np.concatenate([self.weights, intercept], -1).ravel()
+        if places.tolist() == list(range(self.layout.size)):
+            return None
+        (kept,) = (places >= 0).nonzero()
+        places = places[kept]
+        return (places[:, None], places), (kept[:, None], kept)
+
+    def hessian(self, x: Array) -> Array:
+        (hessian,) = self.table.total(self.loss(x).hessian)
+        hessian *= self.weight
+        if self._order:
+            hessian, found = np.zeros((len(x), len(x))), hessian
+            hessian[self._order[0]] = found[self._order[1]]
+        if self.ridge is None:
+            hessian += self.rest.hessian(x)
+        else:
+            hessian.ravel()[:: len(x) + 1] += self.ridge
+        for place, column in self.extra_columns(x):
+            hessian[place] = hessian[:, place] = column
+        return hessian
+
+    def extra_columns(self, x: Array) -> list[tuple[int, Array]]:
+        """The Hessian's column for each entry of an extra, with its place."""
+        places = [place for extra in self.extras.values() for place in extra.ravel()]
+        return [(place, self.curvature(x)(np.eye(1, len(x), place)[0])) for place in places]
+
+    def curvatures(self, x: Array) -> Array:
+        """For each class, each row's share of the curvature in that predictor."""
+        return self._shares(self.table.map(self.loss(x).curvatures))
+
+    def _shares(self, curvatures: list[Array]) -> Array:
+        return np.multiply(joined(curvatures, -1), self.weight, dtype=float).reshape(self.classes, -1)
+
+    def moments(self, x: Array, squares: bool = False) -> Moments:
+        blocks = self.table.map(partial(self.loss(x).moments, squares))
+        curvatures, *powers = map(list, zip(*blocks, strict=True))
+        shares = self._shares(curvatures)
+        totals = [np.float64(abs(self.weight)) * sum(parts).reshape(self.classes, -1) for parts in powers]
+        return Moments(shares, np.abs(shares).sum(axis=1), totals[0], totals[1] if squares else None)
+
+    def preconditioner(self, x: Array) -> Operator:
+        """The inverse of the Hessian's diagonal, if the penalty treats each parameter alone."""
+        _, masses, _, squares = self.moments(x, squares=True)
+        assert squares is not None
+        loss = self._scattered(squares.reshape(self.weights.shape), masses, *[0] * len(self.extras))
+        diagonal = loss / self.weight + np.abs(self._penalty_curvature(x)(np.ones(len(x))))
+        return np.where(diagonal > 0, diagonal, diagonal.max() or 1.0).__rtruediv__
+
+    def ignores_shifts(self, x: Array) -> bool:
+        """Whether adding one number to all of a row's predictors leaves its loss alone, as in a softmax."""
+        loss = self.loss(x)
+        _, values = loss.opened(self.table.arrays)
+        z = values[PREDICTOR]
+        values[PREDICTOR] = np.sin(np.arange(z.size, dtype=z.dtype)).reshape(z.shape)
+        slopes = loss.code.first(values)[1]
+        return bool(np.abs(slopes.sum(axis=0)).max() < 100 * self.precision * np.abs(slopes).max())
+
+    def single(self) -> "Linear":
+        """The problem in float32, which halves the cost of a pass. A sparse one would gain too little."""
+        design = self.table.arrays.get(DESIGN)
+        if type(design) is not np.ndarray or self.dtype == np.float32:
+            return self
+        if design.dtype == np.float64:
+            source, design = design, np.empty_like(design, np.float32)
+            spread(lambda rows: np.copyto(design[rows], source[rows]), self.table.cuts)
+        other = copy(self)
+        other.dtype, other.precision = np.float32, float(np.finfo(np.float32).eps)
+        other.fixed = {name: _single(value) for name, value in self.fixed.items()}
+        columns = {name: _single(column) for name, column in self.table.arrays.items() if name != DESIGN}
+        other.table = Table({DESIGN: design, **columns}, self.classes)
+        return other
+
+
+def _single(value: Any) -> Any:
+    return value.astype(np.float32) if getattr(value, "dtype", None) == np.float64 else value
+
+
+def _prepared(form: Form, fixed: Mapping[str, Any], block: Block) -> Block:
+    """The design, and the columns that the loss reads, laid out for it."""
+    assert form.predictor
+    derived, code = form.derived_columns
+    computed = code.checked(block_values(fixed, block)) if code else ()
+    found = dict(zip(derived, map(rows_last, computed), strict=True))
+    designs = [weights.design for weights in form.predictor.weights]
+    prepared = {DESIGN: joined([block[d.name] if isinstance(d, Input) else found[d] for d in designs], 1)}
+    columns = block | {column.name: found[tensor] for column, tensor in form.hoisted.items()}
+    for name in form.loss.first.names:
+        if name in columns:
+            kind = np.intp if name in form.labels else np.float64
+            prepared[name] = np.asarray(in_memory(columns[name], dense=True), kind, order="F")
+    return prepared

@@ -1,0 +1,1 @@
+"""The methods that minimise a problem. None of them knows of any particular loss."""

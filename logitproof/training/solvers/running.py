@@ -1,0 +1,111 @@
+"""Run a solver by name, or choose the solvers that suit a problem."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral, Real
+
+from logitproof.language.source import InputError
+from logitproof.training.problems.building import rounded
+from logitproof.training.problems.general import Generated
+from logitproof.training.problems.linear import Linear
+from logitproof.training.problems.problem import Array, Point, Problem
+from logitproof.training.problems.threads import own_threads
+from logitproof.training.solvers import fast
+from logitproof.training.solvers.descent import gradient_descent, stochastic_descent
+from logitproof.training.solvers.lbfgs import lbfgs
+from logitproof.training.solvers.newton import newton
+from logitproof.training.solvers.search import Outcome, Search, Unbounded
+from logitproof.training.solvers.smoothing import through_smoothing
+
+# Each solver's limit on iterations, unless it is given one. For `sgd` an iteration is a pass over the rows.
+_LIMITS = {"auto": 2000, "gd": 10_000, "sgd": 50, "newton": 200, "lbfgs": 2000}
+SOLVERS = tuple(_LIMITS)
+
+
+@dataclass
+class Settings:
+    solver: str
+    tol: float
+    max_iter: int | None
+    learning_rate: float | None
+    batch_size: int | None
+    seed: int
+    callback: Callable[[int, float], object] | None
+
+    def __post_init__(self) -> None:
+        if self.solver not in SOLVERS:
+            raise InputError(f"there is no solver `{self.solver}`", hint=f"Choose from {', '.join(SOLVERS)}.")
+        for name, value in (("tol", self.tol), ("learning_rate", self.learning_rate)):
+            if (value is not None or name == "tol") and not (
+                isinstance(value, Real) and 0 < value < math.inf
+            ):
+                raise InputError(f"`{name}` must be a positive number, not {value!r}")
+        for name, count, least in (("max_iter", self.max_iter, 0), ("batch_size", self.batch_size, 1)):
+            if count is not None and not (isinstance(count, Integral) and count >= least):
+                raise InputError(f"`{name}` must be a whole number from {least} up, not {count!r}")
+        if self.learning_rate is not None and self.solver not in ("gd", "sgd"):
+            raise InputError(
+                f"the solver `{self.solver}` has no learning rate", hint="Only `gd` and `sgd` do."
+            )
+        if self.batch_size is not None and self.solver != "sgd":
+            raise InputError(f"the solver `{self.solver}` has no batches", hint="Only `sgd` does.")
+
+
+def minimise(problem: Generated, settings: Settings, x: Array, guess: Array) -> tuple[Outcome, list[float]]:
+    """`guess` is our own start, which `x` may be too. There is no history if `x` is no place to start."""
+    limit = _LIMITS[settings.solver] if settings.max_iter is None else settings.max_iter
+    search = Search(problem, settings.tol, limit, settings.callback)
+    large = (
+        problem if settings.solver == "auto" and isinstance(problem, Linear) and fast.suits(problem) else None
+    )
+    with own_threads:
+        if x is not guess and math.isfinite(level := problem.evaluate(guess).value):
+            search.baseline = level
+        warm = large and x is guess and limit
+        point, hint = fast.warmed(search, large, x) if large and warm else (problem.evaluate(x), None)
+        if not point.finite:
+            what = "has no finite gradient" if math.isfinite(point.value) else f"is {point.value}"
+            return Outcome(point, False, f"the objective {what} at the start"), []
+        search.record(point.value)
+        try:
+            if settings.solver != "auto":
+                return _by_name(search, point, settings), search.history
+            outcome = fast.fast(search, large, point, hint) if large else _automatic(search, point)
+            stalled = not (outcome.converged or outcome.final or search.spent)
+            if stalled and _is_newtons(problem) and problem.form.smooth:
+                outcome = through_smoothing(search, outcome.point, partial(rounded, problem))
+        except Unbounded as error:
+            start, direction = error.args
+            outcome = search.unbounded(problem.evaluate(start.x), direction)
+    return outcome, search.history
+
+
+def _is_newtons(problem: Problem) -> bool:
+    """Whether Newton's method is affordable: the Hessian is small, or it has a preconditioner."""
+    return isinstance(problem, Linear) or problem.layout.size <= problem.dense_limit
+
+
+def _automatic(search: Search, point: Point) -> Outcome:
+    if isinstance(search.problem, Linear) and (len(point.x) <= 500 or search.problem.kinked):
+        return newton(search, point)
+    outcome = lbfgs(search, point)
+    # Newton's method is indifferent to the scales that stall L-BFGS.
+    if outcome.converged or outcome.final or search.spent or not _is_newtons(search.problem):
+        return outcome
+    return newton(search, outcome.point)
+
+
+def _by_name(search: Search, point: Point, settings: Settings) -> Outcome:
+    match settings.solver:
+        case "gd":
+            return gradient_descent(search, point, settings.learning_rate)
+        case "sgd" if search.problem.rows is None:
+            raise InputError("`sgd` needs an objective that is a sum or a mean over the rows of its data")
+        case "sgd":
+            batch = settings.batch_size or 32
+            return stochastic_descent(search, point, settings.learning_rate, batch, settings.seed)
+        case "newton":
+            return newton(search, point)
+    return lbfgs(search, point)
