@@ -72,7 +72,7 @@ def _rows(text: str) -> list[str]:
 class _Writer:
     def __init__(self, random: Random, careless: bool) -> None:
         self.random, self.careless = random, careless
-        self.true = True
+        self.true, self.divides = True, False
         self.definitions: dict[str, s.Expr] = {}
         # Few dimensions in one claim, so that its symbols meet.
         self.dimensions = random.choice(["N", "N", "NND", "ND"])
@@ -94,7 +94,8 @@ class _Writer:
         symbols = {name: declared for name, declared in _DECLARED.items() if name in used}
         scope = Scope(symbols, {name: Definition(name, None, e) for name, e in self.definitions.items()})
         claim = Claim("random", check, tuple(given))
-        true = self.true and calculus.reliable and not guess
+        # What is given may confine a claim to the very points where a divisor is zero.
+        true = self.true and calculus.reliable and not guess and not (given and self.divides)
         return Generated(family, true, scope, claim, Checker(scope).goals(claim)[0])
 
     def _spoilt(self, check: s.Expr, given: list[s.Expr]) -> tuple[s.Expr, list[s.Expr]]:
@@ -117,6 +118,7 @@ class _Writer:
             looser = {"affine": "convex", "positive": "nonnegative", "divisor": "treacherous"}
             kind, self.true = random.choice([looser.get(kind, "real"), "real"]), self.true and kind == "real"
         kind = random.choice(grammar.INCLUDED.get(kind, (kind,)))
+        self.divides |= kind == "divisor"
         patterns = ["*", ("0", "I", "IJ")[len(shape)], *["II"] * (len(shape) == 2 and shape[0] == shape[1])]
         rows = [(p, row) for p in patterns for row in _rows(grammar.TERMS.get((kind, p), ""))]
         leaves = [(p, row) for p, row in rows if all(name in "IJL" for name, _ in _HOLE.findall(row))]

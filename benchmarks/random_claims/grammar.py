@@ -285,5 +285,5 @@ GUESSES = {
 # Any of these may be added to what is given: a true claim stays true.
 CONDITIONS = """
     {I} == 1; {I} >= 2; {I} == 2; N > D; N == D; x > 0; x < y; x == 0; x == y; bit == 1; i{I} != j{I}; w{I} > 0
-    sum(w{I}) == 0; {t:0}; x**2 < 0; w{I} @ w{I} == 1
+    sum(w{I}) == 0; {t:0}; x**2 < 0; w{I} @ w{I} == 1; x**3 + y**3 == 2; sum(exp(w{I})) == 1
 """

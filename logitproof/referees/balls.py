@@ -21,7 +21,7 @@ from logitproof.language import tree
 from logitproof.language.functions import FUNCTIONS
 from logitproof.referees import reals
 from logitproof.referees.evaluation import OPERATORS, Algebra, Evaluator
-from logitproof.referees.jets import SLOPES, Jet, Nudge
+from logitproof.referees.jets import SLOPES, Jet, Nudge, normcdf
 from logitproof.referees.reals import ONE, UNDEFINED, UNSURE, ZERO, Missing, Real
 from logitproof.referees.sampling import Point
 
@@ -70,6 +70,7 @@ class Entries:
 
     add, subtract, multiply = operator.add, operator.sub, operator.mul
     divide, negative = operator.truediv, operator.neg
+    normcdf = normcdf
 
     def __init__(self) -> None:
         self.site: tree.Node | None = None  # the node being worked out

@@ -157,6 +157,10 @@ class Evaluator:
             self._memo[node] = found
         return found
 
+    def assume(self, node: Node, value: Value) -> None:
+        """Take a value that the node is known to have at this point."""
+        self._memo[node] = value
+
     def lengths(self, node: Node) -> tuple[int, ...]:
         return tuple(max(0, size.at(self.sizes)) for size in node.shape)
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from logitproof.language import tree
 from logitproof.referees.evaluation import Algebra, Evaluator, Smooth, Value
-from logitproof.referees.jets import SLOPES, Jet, Nudge, innermost
+from logitproof.referees.jets import SLOPES, Jet, Nudge, innermost, normcdf
 from logitproof.referees.sampling import Point, rounded
 
 
@@ -41,6 +41,7 @@ def _entrywise(function: Callable[[float], float]) -> Callable[[np.ndarray], np.
 _PLAIN: dict[str, Callable[..., np.ndarray]] = {
     "log": lambda x: np.log(np.where(x == 0, np.nan, x)),
     "erf": _entrywise(math.erf),
+    "erfc": _entrywise(math.erfc),
     "gammaln": _entrywise(_gammaln),
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "softplus": lambda x: np.logaddexp(0, x),
@@ -118,6 +119,8 @@ def _filled(x: Value) -> Value:
 
 
 class Floats(Algebra):
+    normcdf = normcdf
+
     def __init__(self, levels: int) -> None:
         self._tail = (1,) * (levels + 1)
         self._level = 0

@@ -14,8 +14,14 @@ SLOPES: dict[str, Callable[[Any, Any, Any], Any]] = {
     "cos": lambda m, x, y: -m.sin(x),
     "arctan": lambda m, x, y: 1 / (1 + x * x),
     "erf": lambda m, x, y: 2 * m.exp(-x * x) / m.sqrt(m.pi),
+    "erfc": lambda m, x, y: -2 * m.exp(-x * x) / m.sqrt(m.pi),
     "gammaln": lambda m, x, y: m.polygamma(0, x),
 }
+
+
+def normcdf(m: Any, x: Any) -> Any:
+    """The table's `1 + erf` cancels to nothing in the lower tail."""
+    return m.erfc(-x / m.sqrt(2)) / 2
 
 
 class Nudge:

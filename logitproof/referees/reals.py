@@ -195,11 +195,21 @@ def power(base: Real, exponent: Real) -> Scalar:
 
 
 def sin(x: Real) -> Scalar:
-    return ZERO if x.is_zero else Real(x.ball.sin(), "sin", x)
+    turns = _quarter_turns(x)
+    return Real(x.ball.sin(), "sin", x) if turns is None else Real.of((0, 1, 0, -1)[turns % 4])
 
 
 def cos(x: Real) -> Scalar:
-    return ONE if x.is_zero else Real(x.ball.cos(), "cos", x)
+    turns = _quarter_turns(x)
+    return Real(x.ball.cos(), "cos", x) if turns is None else Real.of((1, 0, -1, 0)[turns % 4])
+
+
+def _quarter_turns(x: Real) -> int | None:
+    """How many times pi / 2 a number is, if that is certainly whole."""
+    if type(x.value) is fmpq:
+        return None if x.value else 0
+    turns = (2 * x.ball / arb.pi()).unique_fmpz() if abs(x.ball) < 1e6 else None
+    return int(turns) if turns is not None and (2 * x - int(turns) * pi()).sign() == 0 else None
 
 
 def arctan(x: Real) -> Scalar:
@@ -208,6 +218,11 @@ def arctan(x: Real) -> Scalar:
 
 def erf(x: Real) -> Scalar:
     return ZERO if x.is_zero else Real(x.ball.erf(), "erf", x)
+
+
+def erfc(x: Real) -> Scalar:
+    """Made as `1 - erf(x)`, so that it cancels against that, but with a ball that is tight in the tail."""
+    return ONE if x.is_zero else Real(x.ball.erfc(), "-", ONE, Real(x.ball.erf(), "erf", x))
 
 
 def _gamma_pole(x: Real) -> Missing | None:

@@ -28,6 +28,7 @@ Style = Literal["plain", "round", "wild"]
 Floats = dict[str, np.ndarray]  # the last axis runs over the points
 
 _ROUND = np.array([0, 0, 1, 1, -1, -1, 2, -2, 3, 0.5, -0.5, 0.25])
+_WHOLE = 1e15  # up to here floats hold every whole number
 _POWERS = np.array([1, 1, 2, 2, 3, 4, 6, 9, 12, 20, 40, 80, 150, 300])
 
 
@@ -187,10 +188,14 @@ class Sampler:
                 ]
             case Range(size):
                 count = size.at(sizes)
-                return random.integers(count, size=x.shape) * 1.0 if count > 0 else x * np.nan
+                if count < 1:
+                    return x * np.nan
+                # Among many positions, two are hardly ever equal or at an end by chance.
+                low, high = (0, count) if style == "plain" or count < 8 else (-1, 3)
+                return random.integers(low, high, size=x.shape) % count * 1.0
         if domain == NATURAL:
             small = random.integers(24 if style == "wild" else 5, size=x.shape)
-            return np.where(random.random(x.shape) < 0.5, np.round(np.minimum(abs(x), 1e6)), small)
+            return np.where(random.random(x.shape) < 0.5, np.round(np.minimum(abs(x), _WHOLE)), small)
         if domain == ONEHOT:
             x = random.random(x.shape)
         if domain == POSDEF:
@@ -225,7 +230,7 @@ class Sampler:
             case Range(size):
                 return np.clip(np.round(x), 0, size.at(sizes) - 1)
         if domain == NATURAL:
-            return np.round(np.minimum(abs(x), 1e6))
+            return np.round(np.minimum(abs(x), _WHOLE))
         if not x.size:
             return x
         if domain == ONEHOT:

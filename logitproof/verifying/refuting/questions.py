@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from string import ascii_lowercase
 
 from logitproof.language import tree
-from logitproof.language.domains import REAL, Domain, Interval
+from logitproof.language.domains import REAL, Domain, Interval, Range
 from logitproof.language.sizes import Shape, Size
 from logitproof.language.statements import Comparison, Convex, Goal, Holds, Monotone, Psd
 from logitproof.language.tree import Apply, Node, Symbol
@@ -17,6 +18,8 @@ from logitproof.referees.floats import depth
 from logitproof.referees.sampling import is_continuous
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+_SOLVING = 20  # evaluations of the equations that are given, to solve them at one point
+_WHOLE_DERIVATIVE = 200_000  # operations
 ZERO, ONE = (tree.Number(Fraction(value), shape=()) for value in (0, 1))
 
 
@@ -31,6 +34,7 @@ class Question:
     given: tuple[Node, ...]
     dimensions: Mapping[str, tuple[int, int | None]]
     explanation: str = ""  # empty for the user's own comparison, which an undefined side can refute
+    is_test: bool = False  # the left is a test, and the claim is that it holds
     twins: Mapping[str, str] = field(default_factory=dict)  # the second point's symbols, to the first's
     scale: Node = ONE  # the gap shrinks with this, whatever the truth
 
@@ -67,7 +71,9 @@ class Question:
     def weight(self, sizes: Mapping[str, int]) -> int:
         """About how many operations on single numbers one point takes."""
         if (key := tuple(sizes.items())) not in self._weights:
-            self._weights[key] = _weight(self.nodes, sizes)
+            self._weights[key] = _weight(self.nodes, sizes) + _SOLVING * _weight(
+                tree.walk(*self.equations), sizes
+            ) * bool(self.equations)
         return self._weights[key]
 
     @cached_property
@@ -107,9 +113,9 @@ def ask(goal: Goal) -> Question:
     base = Question("==", ZERO, ZERO, goal.symbols, given, goal.dimensions)
     match goal.statement:
         case Comparison(op, left, right):
-            return replace(base, op=op, left=left, right=right)
+            return _one_entry(replace(base, op=op, left=left, right=right))
         case Holds(test):
-            return replace(base, left=test, right=ONE, explanation="the test is false there")
+            return replace(base, left=test, right=ONE, explanation="the test is false there", is_test=True)
         case Psd(matrix):
             return _quadratic_form(base, matrix)
         case Monotone():
@@ -144,6 +150,42 @@ def _at(node: Node, settings: Sequence[tuple[Symbol | tree.Named, Node]]) -> Nod
 def _given_at(question: Question, settings: Sequence[tuple[Symbol | tree.Named, Node]]) -> list[Node]:
     targets = {target for target, _ in settings}
     return [_at(test, settings) for test in question.given if not targets.isdisjoint(tree.walk(test))]
+
+
+def _one_entry(question: Question) -> Question:
+    """A derivative in a large fixed array, such as 784 pixels, is asked about one entry at a time."""
+    left, right = bare(question.left), bare(question.right)
+    least = {name: low for name, (low, _) in question.dimensions.items()}
+    wide = left if isinstance(left, tree.Derivative) else right
+    if not isinstance(wide, tree.Derivative) or question.weight(least) < _WHOLE_DERIVATIVE:
+        return question
+    entry = []
+    for size in wide.shape:
+        question, index = _fresh(question, "i", Range(size), ())
+        entry.append(index)
+    words = f"the sides are those of the entry [{', '.join(index.name for index in entry)}]"
+    return replace(question, left=_entry(left, entry), right=_entry(right, entry), explanation=words)
+
+
+def _entry(node: Node, at: Sequence[Symbol]) -> Node:
+    node = bare(node)
+    if not node.shape:
+        return node
+    if not isinstance(node, tree.Derivative):
+        return tree.Subscript(node, tuple(at), shape=())
+    target, rank = node.target, len(node.body.shape)
+    step = tree.Named("step", ZERO, "definition", shape=())
+    loops = tuple(
+        tree.Loop(index.name, size, shape=()) for index, size in zip(at[rank:], target.shape, strict=True)
+    )
+    axes = [
+        tree.Build((loop,), operation("==", loop, index), shape=(loop.size,))
+        for loop, index in zip(loops, at[rank:], strict=True)
+    ]
+    letters = ascii_lowercase[: len(axes)]
+    along = tree.Einsum(("", *letters), letters, (step, *axes), shape=target.shape)
+    moved = tree.At(_entry(node.body, at[:rank]), target, operation("+", target, along), shape=())
+    return tree.Derivative(moved, step, shape=())
 
 
 def _quadratic_form(base: Question, matrix: Node) -> Question:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -57,10 +57,18 @@ class Screen:
 
     @cached_property
     def allowed(self) -> np.ndarray:
-        allowed = np.isfinite(self._drawn).all(0)
-        for test in self.question.given:
-            allowed &= (_by_point(self.batch.value(test)) == 1).all(0)
-        return allowed
+        return self._satisfy(self.question.given)
+
+    @cached_property
+    def promising(self) -> np.ndarray:
+        """Allowed but for the equations that are given, which can be solved for."""
+        return self._satisfy(test for test in self.question.given if test not in self.question.equations)
+
+    def _satisfy(self, tests: Iterable[Node]) -> np.ndarray:
+        holds = np.isfinite(self._drawn).all(0)
+        for test in tests:
+            holds &= (_by_point(self.batch.value(test)) == 1).all(0)
+        return holds
 
     @cached_property
     def defined(self) -> np.ndarray:
@@ -92,7 +100,7 @@ class Screen:
     def score(self, floor: np.ndarray) -> np.ndarray:
         """Higher nearer to a counterexample. Sides smaller than `floor` count as being that large."""
         question, (left, right) = self.question, self._sides
-        test = question.left if question.op == "==" and question.explanation else None
+        test = question.left if question.is_test else None
         if test is None:
             size = np.maximum(np.maximum(abs(left), abs(right)), floor)
             excess = _excess(question.op, left, right) / size - NOISE * 1e-4

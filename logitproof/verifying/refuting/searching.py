@@ -20,6 +20,11 @@ from logitproof.verifying.refuting.screening import Screen
 from logitproof.verifying.refuting.sizing import Sizes
 
 _BRANCHING = (*COMPARISONS, "-", "maximum", "minimum", "delta")
+_PI, _TWO = tree.Constant("pi", shape=()), operation("+", ONE, ONE)
+_LANDMARKS = [_PI, operation("/", _PI, _TWO), operation("log", _TWO), operation("sqrt", _TWO)]
+_LANDMARKS += [operation("neg", x) for x in _LANDMARKS] + [
+    operation("exp", x) for x in (ONE, operation("neg", ONE))
+]
 _PLENTY: dict[Style, int] = {"plain": 64, "round": 128, "wild": 320}
 
 
@@ -50,7 +55,7 @@ class Search:
     def __init__(self, question: Question, seconds: float = math.inf) -> None:
         self.question, self.deadline = question, time.monotonic() + seconds
         self.sampler = Sampler(question.symbols, 0, question.constants)
-        self.evidence = Evidence(equation=question.op == "==" and not question.explanation)
+        self.evidence = Evidence(equation=question.op == "==" and not question.is_test)
         self.wants_undefined = self.wants_ones = True
         self._turn = 0
 
@@ -92,11 +97,14 @@ class Search:
             if turn >= len(small) and question.given and not (screen.allowed.any() or question.equations):
                 screen = self._climbed(sizes) or screen
             unseen = question.equations or question.has_limits or turn < 2 * len(small)
-            columns = np.argsort(np.floor(screen.wildness / 3) - 1e3 * screen.defined - 1e3 * screen.allowed)
+            merit = 1 * screen.defined + screen.allowed + screen.promising
+            columns = np.argsort(np.floor(screen.wildness / 3) - 1e3 * merit, kind="stable")
             for column in columns[: 3 if unseen or screen.defined.any() else 0]:
                 if (point := self.point(screen, column)) and is_within(question, point):
                     return True
-            if self.late:
+                if turn and self.late:
+                    return False
+            if turn and self.late:
                 break
         return False
 
@@ -150,8 +158,9 @@ class Search:
         if not self.question.has_limits:
             yield from self.suspects(screen, tries, ladder)
         if self.question.equations or self.question.has_limits:  # which floats cannot see
-            for column in np.linspace(0, screen.batch.count - 1, min(screen.batch.count, 3 * tries)):
-                yield from self.judge(self.point(screen, int(column)), ladder)
+            columns = np.flatnonzero(screen.promising | ~screen.promising.any())
+            for column in columns[np.linspace(0, len(columns) - 1, min(len(columns), 3 * tries), dtype=int)]:
+                yield from self.judge(self.point(screen, column), ladder)
 
     def suspects(self, screen: Screen, tries: int, ladder: tuple[int, ...]) -> Iterator[Finding]:
         self.evidence.tried = True
@@ -293,8 +302,12 @@ class Search:
         """The same zeros, solved for exactly. They may be irrational, and a claim may fail nowhere else."""
         if self.question.weight(sizes) > 1_000 or not self.question.symbols:
             return
-        for gap in _gaps(self.question)[:12]:
-            sides = gap.args if isinstance(gap, Apply) and gap.function == "-" else (gap, ZERO)
+        pairs = [
+            g.args if isinstance(g, Apply) and g.function == "-" else (g, ZERO) for g in _gaps(self.question)
+        ]
+        # A margin that only touches zero, at a point that is not rational, does so at a well-known one.
+        scalars = [s for s in self.question.symbols if not s.shape and is_continuous(s.domain)]
+        for sides in [*pairs[:12], *itertools.product(scalars[:3], _LANDMARKS)]:
             tied = replace(self.question, given=(*self.question.given, operation("==", *sides)))
             for _ in range(2):
                 point = self.point(self.screen(sizes, self.draw(sizes, {"round": 1})), 0)

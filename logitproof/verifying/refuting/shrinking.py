@@ -17,6 +17,8 @@ from logitproof.verifying.refuting.searching import Search
 from logitproof.verifying.refuting.sizing import Sizes
 
 _SIMPLE = (0.0, 1.0, -1.0, 2.0, 0.5, -2.0)
+_PATIENCE = 200_000  # operations for the balls, to find small sizes and again to find round entries
+_ROUNDING = 0.5  # seconds
 _MOST_ENTRIES = 60  # that are tried one by one
 
 
@@ -57,13 +59,14 @@ class Shrinker:
     def __init__(self, search: Search, finding: Finding) -> None:
         self.search, self.question, self.best = search, search.question, finding
         self.ladder = (*QUICK, finding.bits) if finding.bits > QUICK[0] else QUICK
-        self.patience = 200_000.0  # operations left for the balls
+        self.patience = _PATIENCE
         point = rational_point(finding)
         self.blind = self.question.has_limits or bool(self.question.equations)
         self.blind = self.blind or not self._suspect(self._screen(point.sizes, point.floats()))[0]
 
     def shrink(self, floor: int = 1) -> Finding:
         self._smaller_sizes(floor)
+        self.search, self.patience = Search(self.question, _ROUNDING), _PATIENCE
         if self.question.symbols:
             for _ in range(40):
                 point = rational_point(self.best)

@@ -65,7 +65,7 @@ def candidates(question: Question) -> Iterator[Sizes]:
         }
         if (key := tuple(sizes.values())) not in seen:
             seen.add(key)
-            if fits(question, sizes) and question.weight(sizes) <= HEAVIEST:
+            if question.weight(sizes) <= HEAVIEST and fits(question, sizes):
                 yield sizes
 
 
@@ -78,7 +78,7 @@ def _wishes(question: Question) -> Iterator[tuple[int, ...]]:
     yield from [(2, 3, 2, 2, 2, 2), (1,), (3, 1, 2), (1, 2), (2,), (3,), (3, 2)]
     yield from one_apart(1, 2)
     written = sorted({int(c) + step for c in question.constants if 3 < c < 1000 for step in (0, 1)})
-    for size in (4, 6, 5, 8, *written[:6], 7, 12, 10, 24, 64, 200):
+    for size in (4, 6, 5, 8, *written[:6], 7, 12, 10, 24, 64, 200, 1000, 10**9):
         yield (size,)
         yield from one_apart(size, 2)
         if size == 8:

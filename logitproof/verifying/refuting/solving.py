@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from logitproof.referees import reals
 from logitproof.referees.balls import BallEvaluator, each
 from logitproof.referees.reals import ONE, ZERO, Real
 from logitproof.referees.sampling import contains
+from logitproof.verifying.refuting.enclosing import enclosed_root, gaps
 from logitproof.verifying.refuting.questions import bare, operation
 
 Residual = Callable[[np.ndarray], np.ndarray]
@@ -26,7 +28,7 @@ def solve(
     """A point where all the equations hold, with one symbol changed for each that did not."""
     here = start
     for count, equation in enumerate(equations, 1):
-        if _vanishes(_gaps(here, [equation])):
+        if _vanishes(gaps(here, [equation])):
             continue
         used = set(tree.walk(equation))
         alone = [bare(side) for side in equation.args]
@@ -35,9 +37,31 @@ def solve(
             (found for symbol in order for found in _solutions(here, equations[:count], symbol)), None
         )
         if moved is None:
-            return None
+            return _enclosed(start, equations, symbols)
         here = moved
     return here
+
+
+def _enclosed(
+    start: BallEvaluator, equations: Sequence[Apply], symbols: Sequence[Symbol]
+) -> BallEvaluator | None:
+    values = enclosed_root(start, equations, symbols)
+    if values is None:
+        return None
+    moved = [symbol for symbol in symbols if values[symbol.name] is not start.values[symbol.name]]
+    if not all(_allowed(symbol, values[symbol.name], start) for symbol in moved):
+        return None
+    here = BallEvaluator(start.algebra, start.sizes, values, start.functions)
+    for equation in equations:
+        # Balls cannot see that the sides are equal at the root, so one is given the other's value.
+        wide, other = sorted(equation.args, key=lambda x: (x.shape != equation.shape, _is_constant(x)))
+        if wide.shape == equation.shape:
+            here.assume(wide, np.broadcast_to(here.value(other), here.lengths(wide)))
+    return here
+
+
+def _is_constant(node: tree.Node) -> bool:
+    return not any(isinstance(inner, Symbol) for inner in tree.walk(node))
 
 
 def _solutions(here: BallEvaluator, equations: Sequence[Apply], symbol: Symbol) -> Iterator[BallEvaluator]:
@@ -45,9 +69,17 @@ def _solutions(here: BallEvaluator, equations: Sequence[Apply], symbol: Symbol) 
         return BallEvaluator(here.algebra, here.sizes, {**here.values, symbol.name: value}, here.functions)
 
     peeled = [_peeled(equation, symbol) for equation in equations]
-    for attempt in (_affine, _unit, _orthogonal, _quadratic):
-        value = attempt(lambda x: _gaps(moved(x), peeled), here.values[symbol.name])
-        if value is not None and _allowed(symbol, value, here) and _vanishes(_gaps(moved(value), equations)):
+    stated = (
+        np.broadcast_to(here.value(other), here.lengths(symbol))
+        for side, other in (peeled[-1].args, peeled[-1].args[::-1])
+        if bare(side) is symbol and symbol.shape == peeled[-1].shape
+    )
+    worked_out = (
+        attempt(lambda x: gaps(moved(x), peeled), here.values[symbol.name])
+        for attempt in (_affine, _unit, _orthogonal, _quadratic)
+    )
+    for value in chain(stated, worked_out):
+        if value is not None and _allowed(symbol, value, here) and _vanishes(gaps(moved(value), equations)):
             yield moved(value)
 
 
@@ -60,17 +92,12 @@ def _peeled(equation: Apply, symbol: Symbol) -> Apply:
     return equation
 
 
-def _gaps(here: BallEvaluator, equations: Sequence[Apply]) -> np.ndarray:
-    sides = ([here.value(side) for side in equation.args] for equation in equations)
-    return np.concatenate([here.algebra.apply("-", pair).ravel() for pair in sides])
-
-
 def _sign(x: object) -> int | None:
     return x.sign() if isinstance(x, Real) else None
 
 
-def _vanishes(gaps: np.ndarray) -> bool:
-    return all(_sign(gap) == 0 for gap in gaps)
+def _vanishes(entries: np.ndarray) -> bool:
+    return all(_sign(entry) == 0 for entry in entries)
 
 
 def _allowed(symbol: Symbol, value: np.ndarray, here: BallEvaluator) -> bool:

@@ -35,6 +35,7 @@ _NEEDS = {
     "trigamma": (0, "{} > 0"),
     "polygamma": (1, "{} > 0"),
 }
+_LONG = 12  # entries, past which a constant array is not written out
 _DOMAINS = {"{} > 0": "positive", "{} >= 0": "nonnegative", "0 < {} < 1": "(0, 1)"}
 
 
@@ -49,7 +50,7 @@ def describe(question: Question, finding: Finding, ones: Sequence[str] = ()) -> 
     exact = all(
         not isinstance(side, Real) or side.exact is not None for side in (finding.left, finding.right)
     )
-    if question.op == "==" and question.explanation:
+    if question.is_test:
         left = right = ""
     return Counterexample(
         values,
@@ -78,6 +79,9 @@ def number(value: Fraction) -> str:
 
 
 def _array(array: np.ndarray) -> str:
+    if array.size > _LONG and len(distinct := {x.exact for x in array.flat}) == 1 and None not in distinct:
+        shape, (value,) = array.shape if array.ndim > 1 else array.size, distinct
+        return f"zeros({shape})" if not value else f"{number(value)} * ones({shape})".removeprefix("1 * ")
     if array.ndim:
         return f"[{', '.join(_array(array[at, ...]) for at in range(len(array)))}]"
     return number(exact) if (exact := array[()].exact) is not None else show(_formula(array[()]))
@@ -95,7 +99,7 @@ def _formula(x: Real) -> syntax.Expr:
     name, _, order = x.op.partition(" ")
     if order:
         args = (syntax.Number(Fraction(order)), *args)
-    return syntax.Call(name, args) if args else syntax.Name(name or f"about {_decimal(x, 30)}")
+    return syntax.Call(name, args) if args else syntax.Name(name or f"about {_decimal(x, 10)}")
 
 
 def _decimal(x: Real, digits: int) -> str:
