@@ -55,7 +55,7 @@ def derive(
     from logitproof.api import load, loads
     from logitproof.deriving.asking import request
     from logitproof.presenting.terminal import safe
-    from logitproof.verifying.derivations import DerivationError, derivations
+    from logitproof.verifying.derivations import DerivationError, as_numpy, derivations
 
     *paths, formula = words
     if len(paths) > 1:
@@ -72,8 +72,10 @@ def derive(
     except DerivationError as error:
         typer.echo(safe(str(error)), err=True)
         raise typer.Exit(1) from None
-    for result in found:
-        typer.echo(result.show(form.value))
+    if form is Format.numpy:
+        typer.echo(as_numpy(found), nl=False)
+    else:
+        typer.echo("\n".join(repr(each) if form is Format.text else each._repr_latex_() for each in found))
 
 
 def _pairs(options: list[str] | None) -> list[tuple[str, str]]:

@@ -95,7 +95,9 @@ def factored(t: Term) -> Term:
         top, bottom = known[u.args[0]]
         if is_op(u, "pow"):
             exponent = int(split(u.args[1])[0])
-            top, bottom = (top**exponent, bottom**exponent) if exponent > 0 else (bottom**-exponent, top**-exponent)
+            top, bottom = (
+                (top**exponent, bottom**exponent) if exponent > 0 else (bottom**-exponent, top**-exponent)
+            )
         else:
             for a, b in (known[arg] for arg in u.args[1:]):
                 top, bottom = top * a if is_op(u, "mul") else top * b + a * bottom, bottom * b
@@ -129,7 +131,9 @@ def _sealed(t: Term) -> set[Term]:
 def _is_rational(t: Term) -> bool:
     if is_op(t, "pow"):
         exponent = t.args[1]
-        return isinstance(exponent, Const) and exponent.value.denominator == 1 and abs(exponent.value) <= _DEGREE
+        return (
+            isinstance(exponent, Const) and exponent.value.denominator == 1 and abs(exponent.value) <= _DEGREE
+        )
     return isinstance(t, Const) or is_op(t, "add", "mul")
 
 

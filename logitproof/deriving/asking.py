@@ -22,7 +22,7 @@ _ENTRYWISE = {"diff", *FUNCTIONS, *(alias for f in FUNCTIONS.values() for alias 
 
 @dataclass(frozen=True)
 class Request:
-    scope: Scope
+    case: CaseFile  # with the names that were typed in
     targets: tuple[Expr, ...]  # each a checked formula with a derivative in it
     given: tuple[Expr, ...]
 
@@ -42,10 +42,17 @@ def request(
     scope = _extended(case.scope, symbols, define)
     if not case.scope.symbols:
         scope = _with_scalars(scope, [loss, *tests])
-    targets = _targets(replace(case, scope=scope), loss, wrt, hessian, tests)
+    case = replace(case, scope=scope)
+    try:
+        targets = _targets(case, loss, wrt, hessian, tests)
+    except InputError as error:
+        if "under [symbols]" in (error.hint or "") and error.span and error.span.path.startswith("<"):
+            hint = "Declare it with its shape: `--symbol 'x=real[N]'`, or `symbols=` in Python."
+            raise InputError(error.message, error.span, hint) from None
+        raise
     if single and len(targets) > 1:
         raise InputError("the case fits several symbols: say which one to vary (`wrt`)", loss.span)
-    return Request(scope, targets, tests)
+    return Request(replace(case, claims=(), trainings=()), targets, tests)
 
 
 def _typed(text: str, what: str) -> Expr:
@@ -84,14 +91,22 @@ def _with_scalars(scope: Scope, formulas: Sequence[Expr]) -> Scope:
     Anywhere else a guess could be wrong in silence: `mean(x**2)` has another gradient if `x` is a vector.
     """
     bodies = [(d.body, frozenset(d.parameters or ())) for d in scope.definitions.values()]
-    every = [(f, bound) for f, bound in (*bodies, *((f, frozenset[str]()) for f in formulas)) if isinstance(f, Expr)]
+    every = [
+        (f, bound)
+        for f, bound in (*bodies, *((f, frozenset[str]()) for f in formulas))
+        if isinstance(f, Expr)
+    ]
     parts = (part for formula, _ in every for part, _ in scoped(formula))
-    if any(d.shape for d in scope.symbols.values()) or not all(_is_entrywise(p, scope.definitions) for p in parts):
+    if any(d.shape for d in scope.symbols.values()) or not all(
+        _is_entrywise(p, scope.definitions) for p in parts
+    ):
         return scope
     names = Names(scope)
     uses = (use for formula, bound in every for use in free_uses(formula, bound) if isinstance(use, s.Name))
     # `e` is more likely Euler's number, and a function's name a slip; each has an error that says so.
-    unknown = [u.name for u in uses if u.name not in ("e", *FUNCTIONS) and not names.find(u.name, names.frame())]
+    unknown = [
+        u.name for u in uses if u.name not in ("e", *FUNCTIONS) and not names.find(u.name, names.frame())
+    ]
     return replace(scope, symbols={**scope.symbols, **{name: Declaration(name, REAL) for name in unknown}})
 
 
@@ -101,7 +116,9 @@ def _is_entrywise(part: Expr, definitions: Mapping[str, Definition]) -> bool:
     return part.op != "@" if isinstance(part, s.Binary) else not isinstance(part, s.Subscript | s.Transpose)
 
 
-def _targets(case: CaseFile, formula: Expr, wrt: Sequence[str], hessian: bool, given: Sequence[Expr]) -> tuple[Expr, ...]:
+def _targets(
+    case: CaseFile, formula: Expr, wrt: Sequence[str], hessian: bool, given: Sequence[Expr]
+) -> tuple[Expr, ...]:
     """A gradient for a scalar, a Jacobian for an array. A formula with a derivative in it needs no `wrt`."""
     if isinstance(formula, s.Chain):
         raise InputError("expected a formula to differentiate, not a comparison", formula.span)

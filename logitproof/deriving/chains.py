@@ -28,7 +28,8 @@ def style_for(setting: Setting, *exprs: Expr) -> Style:
     bodies = {call.args[0] for expr in exprs for call in derivatives_in(setting, expr) if call.args}
     # A loss stays out of its own derivative, unless the claim has it there.
     uses = [use for expr in exprs for use in free_uses(expr)]
-    losses = {use.name for use in uses if use in bodies and uses.count(use) == 1 and not setting.rank(use)}
+    once = [use for use in uses if isinstance(use, s.Name) and use in bodies and uses.count(use) == 1]
+    losses = {use.name for use in once if not setting.rank(use)}
     return Style(loose, avoid=setting.names.difference(*map(setting.mentioned, exprs)) | losses)
 
 
@@ -40,7 +41,10 @@ def between(setting: Setting, left: Expr, right: Expr) -> list[list[Line]]:
     style = style_for(setting, left, right)
     if chains := backward_pass(setting, left, style):
         for chain in chains[1:-1]:
-            if weight(known := proposals(setting, chain[0].expression, style)[0]) <= _KNOWN:
+            if (
+                derivatives_in(setting, chain[-1].expression)
+                and weight(known := proposals(setting, chain[0].expression, style)[0]) <= _KNOWN
+            ):
                 chain.append(Line(known, "==", _ABOVE))
         chains[-1].append(Line(right, "==", _ABOVE))
         return chains

@@ -280,7 +280,9 @@ class Lifter:
         exponents: dict[Term, Term] = {base: term(e) for base, e in powers.items() if e}
         for half in (HALF, -HALF):
             if len(roots := [b for b in powers if powers[b] == half and not b.args and cost(b) < 3]) > 1:
-                exponents = {b: e for b, e in exponents.items() if b not in roots} | {times(*roots): term(half)}
+                exponents = {b: e for b, e in exponents.items() if b not in roots} | {
+                    times(*roots): term(half)
+                }
         for base in [b for b in exponents if is_op(b, "pow") and not isinstance(b.args[1], Const)]:
             inner, exponent = base.args
             exponents[inner] = plus(exponents.get(inner, ZERO), times(exponent, exponents.pop(base)))

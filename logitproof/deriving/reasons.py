@@ -22,7 +22,8 @@ from logitproof.language.traversal import free_uses, scoped
 _FAMILIAR = ("exp", "log", "sqrt", "sin", "cos")  # nobody needs reminding of their slopes
 _MOST = 3  # reasons beside one line
 # The kernel's steps that any proof takes, which say nothing of this one.
-_ROUTINE = ("unfold the definitions", "write entry by entry", "differentiate")
+_ROUTINE = ("unfold the definitions", "write entry by entry", "differentiate", "normal form")
+_SIGNS = "read the signs of the factors and terms"  # the end of most proofs of an inequality
 _BRANCHING = ("where", "abs", "sign", "maximum", "minimum", "clip", "relu")
 
 
@@ -63,16 +64,19 @@ def _slope(function: str, letter: str) -> str:
     return f"`{show(equation(slope, found.expression))}`" if isinstance(found, Derived) else ""
 
 
-def rules_of(proof: Proof) -> str:
+def rules_of(proof: Proof, otherwise: str = "simplify") -> str:
     """What the kernel did that is particular to this proof."""
-    steps = [step for step in proof.steps if step.rule not in _ROUTINE]
-    return joined(f"{s.rule}: `{s.detail}`" if 0 < len(s.detail) <= 60 else s.rule for s in steps)
+    rules = [step.rule for step in proof.steps if step.rule not in _ROUTINE]
+    return joined(rule for rule in rules if rule != _SIGNS) or (
+        "by the signs of the terms" if rules else otherwise
+    )
 
 
 def why_equal(setting: Setting, a: Expr, b: Expr, proof: Proof) -> str:
     """Why one formula without calculus in it equals another."""
     if not (setting.is_plain(a) and setting.is_plain(b)):
-        return rules_of(proof) or "differentiate"
+        limited = _calls(a, "limit") != _calls(b, "limit")
+        return rules_of(proof, "take the limit" if limited else "simplify")
     facts = list(_facts(setting, a, b))
     if names := _used_definitions(setting, a, b):
         return joined([definitions(names), *facts])

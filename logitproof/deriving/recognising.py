@@ -6,7 +6,19 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from logitproof.deriving.products import HALF, cost, free, minus, name_of, over, plus, put, raised, scale, times
+from logitproof.deriving.products import (
+    HALF,
+    cost,
+    free,
+    minus,
+    name_of,
+    over,
+    plus,
+    put,
+    raised,
+    scale,
+    times,
+)
 from logitproof.deriving.sampled import Sample, agree
 from logitproof.kernel.terms import ONE, PI, ZERO, Dim, Index, Term, axes_of, subterms, term
 from logitproof.language.sizes import Shape

@@ -22,7 +22,7 @@ from logitproof.results import Line
 
 Loops = tuple[s.For, ...]
 _ROUNDS = 5  # the last one works out whatever is left
-_LAYERS = range(4, 17)  # fewer fit in one chain, and nobody reads more
+_LAYERS = 16  # nobody reads more
 _REPEATED = 24  # characters of a formula that may be written again in each line
 _LONG = 70  # characters, past which a simpler form is looked for
 
@@ -52,11 +52,16 @@ def backward_pass(setting: Setting, expr: Expr, style: Style) -> list[list[Line]
             links = Derivative(setting, name, body, target, (), style).links()
         case _:
             return []
-    if setting.rank(body) or not setting.is_plain(body) or len(links) not in _LAYERS:
+    if setting.rank(body) or not setting.is_plain(body) or not 1 < len(links) <= _LAYERS:
         return []
+    last = Derivative(setting, name, body, target, (), style)
+    if len(links) < 4 and len({*derivatives_in(setting, last.step()[0])}) < 3:
+        return []  # it fits in one chain
     layers = [Derivative(setting, "grad", body, link, (), style) for link in reversed(links)]
-    layers.append(Derivative(setting, name, body, target, (), style))
-    return [[Line(layer.call), Line(form, "==", reason)] for layer in layers for form, reason in [layer.step()]]
+    layers.append(last)
+    return [
+        [Line(layer.call), Line(form, "==", reason)] for layer in layers for form, reason in [layer.step()]
+    ]
 
 
 def advanced(setting: Setting, expr: Expr, style: Style, done: int) -> Line:
@@ -82,14 +87,18 @@ def advanced(setting: Setting, expr: Expr, style: Style, done: int) -> Line:
     return Line(new, "==", joined(reasons))
 
 
-def _step(setting: Setting, call: s.Call, loops: Loops, style: Style, done: int, roomy: bool) -> tuple[Expr, str]:
+def _step(
+    setting: Setting, call: s.Call, loops: Loops, style: Style, done: int, roomy: bool
+) -> tuple[Expr, str]:
     last = done == _ROUNDS - 1
     nested = len(call.args) == 2 and not setting.is_plain(_within(call.args[0], loops))
     inner = (call.args[0], call.args[1]) if nested else inner_derivative(call)
     if inner and not loops and not last:
         first = proposals(setting, inner[0], Style(setting.constrained(inner[1])))[0]
         name = "jacobian" if call.name == "hessian" else call.name
-        return w.call(name, first, inner[1]), "the gradient" if call.name == "hessian" else "the inner derivative"
+        return w.call(
+            name, first, inner[1]
+        ), "the gradient" if call.name == "hessian" else "the inner derivative"
     if inner or last or len(call.args) != 2 or not isinstance(call.args[1], s.Name):
         return _worked(setting, _within(call, loops), loops, style), "differentiate"
     return Derivative(setting, call.name, call.args[0], call.args[1], loops, style).step(not done, roomy)
@@ -101,7 +110,12 @@ def _within(expr: Expr, loops: Loops) -> Expr:
 
 
 def _worked(
-    setting: Setting, expr: Expr, loops: Loops, style: Style, root: Tensor | None = None, marks: Marks | None = None
+    setting: Setting,
+    expr: Expr,
+    loops: Loops,
+    style: Style,
+    root: Tensor | None = None,
+    marks: Marks | None = None,
 ) -> Expr:
     """As the rules leave it, unless that is too long to read."""
     names = [loop.name for loop in loops]
@@ -160,7 +174,9 @@ class Derivative:
         """With each term changed, and those that are constant left out."""
         if isinstance(expr, s.Binary) and expr.op in ("+", "-") and self._varies(expr):
             sides = [(False, expr.left), (expr.op == "-", expr.right)]
-            return w.added((taken, self._termwise(side, change)) for taken, side in sides if self._varies(side))
+            return w.added(
+                (taken, self._termwise(side, change)) for taken, side in sides if self._varies(side)
+            )
         return change(expr)
 
     def _opened(self, expr: Expr) -> tuple[Expr, list[str]]:
@@ -176,7 +192,9 @@ class Derivative:
                         return body if self._rank(part) else visit(body)
                 case s.Unary() | s.Binary("+" | "-"):
                     return w.with_parts(part, visit)
-                case s.Binary("*" | "/" as op, a, b) if not self._varies(b) or (op == "*" and not self._varies(a)):
+                case s.Binary("*" | "/" as op, a, b) if not self._varies(b) or (
+                    op == "*" and not self._varies(a)
+                ):
                     return w.with_parts(part, visit)
             return part
 
@@ -214,7 +232,9 @@ class Derivative:
         bodies = [call.args[0] for call in derivatives_in(self.setting, spread)]
         if any(self._is_picked(part) for body in bodies for part, _ in scoped(body)):
             return False
-        looped = looped and not any(isinstance(part, s.Generator) for body in bodies for part, _ in scoped(body))
+        looped = looped and not any(
+            isinstance(part, s.Generator) for body in bodies for part, _ in scoped(body)
+        )
         return bool(self._calls(self.body)) and (looped or len(bodies) > 1)
 
     def _is_picked(self, expr: Expr) -> bool:
@@ -243,7 +263,9 @@ class Derivative:
                     return w.call(op, replace(terms, body=inside._spread(terms.body)))
             case s.Call("sum" | "mean" as op, (array,), ()) if self._rank(array) == 1 and self._calls(array):
                 size = self.setting.node(_within(array, self.loops)).shape[-1]
-                letter = self.setting.unused(str(size)[0].lower() * bool(size.terms) + "ijk", array, *self.loops)
+                letter = self.setting.unused(
+                    str(size)[0].lower() * bool(size.terms) + "ijk", array, *self.loops
+                )
                 loop = s.For(letter, None, w.size(size))
                 return self._spread(w.call(op, s.Generator(self._row(array, s.Name(letter)), (loop,))))
         return self._of(expr)
@@ -293,7 +315,9 @@ class Derivative:
         """The chain rule in terms of the derivatives of the definitions that stand in the formula."""
         setting, own = self.setting, self._rank(self.target)
         uses = [use for use in free_uses(body) if use.name in setting.scope.definitions]
-        inner = [use for use in setting.calls(body) if use in uses] + [u for u in uses if isinstance(u, s.Name)]
+        inner = [use for use in setting.calls(body) if use in uses] + [
+            u for u in uses if isinstance(u, s.Name)
+        ]
         inner = [use for use in dict.fromkeys(inner) if use not in (self.target, body) and self._varies(use)]
         if not inner or any(self._rank(use) + own > 2 for use in inner):
             return None
@@ -323,7 +347,9 @@ class Derivative:
         links = list(dict.fromkeys(call.args[place] for call in derivatives_in(self.setting, form)))
         if not links:
             return None
-        bodies = [body_of(self.setting, link) or link for link in links] if place else [self._opened(self.body)[0]]
+        bodies = (
+            [body_of(self.setting, link) or link for link in links] if place else [self._opened(self.body)[0]]
+        )
         return form, joined([f"chain rule through {listed(map(show, links))}", *self._slopes(*bodies)])
 
 

@@ -15,7 +15,7 @@ from logitproof.kernel.prover import Proof, Stuck, prove
 from logitproof.kernel.terms import Alias, Index, Input, Tensor, Term, Unsupported, axes_of, replace
 from logitproof.language import syntax as s
 from logitproof.language import tree
-from logitproof.language.case import Claim, Definition
+from logitproof.language.case import Claim, Declaration, Definition, Scope
 from logitproof.language.checking import Checker
 from logitproof.language.domains import REAL, Interval
 from logitproof.language.sizes import Shape
@@ -45,7 +45,12 @@ class Setting:
         self.sample = cache(self._sample)
         self.spelled = cache(self._spelled)
         self.proof = cache(self._proof)
+        self.extended = cache(self._extended)
         self._shelf = cache(self._names)
+
+    def _extended(self, symbol: Declaration) -> "Setting":
+        symbols = {**self.scope.symbols, symbol.name: symbol}
+        return Setting(Checker(Scope(symbols, self.scope.definitions, self.scope.latex)), self.given)
 
     def _node(self, expr: Expr) -> tree.Node:
         return self.checker.expression(expr, self.given)
@@ -125,9 +130,17 @@ class Setting:
     def alike(self, a: Expr, b: Expr, loose: Loose = frozenset(), opaque: Iterable[str] = ()) -> bool:
         """Whether two formulas agree at the sample, even if the `opaque` definitions are forgotten."""
         hidden = (self.tensor(s.Name(name)) for name in opaque)
-        symbols: dict[Tensor, Tensor] = {t: Input(t.name, _UNIT, t.shape) for t in hidden if isinstance(t, Alias)}
+        symbols: dict[Tensor, Tensor] = {
+            t: Input(t.name, _UNIT, t.shape) for t in hidden if isinstance(t, Alias)
+        }
         left, right = (self.sample(loose).of(replace(self.tensor(expr), symbols)) for expr in (a, b))
         return left is not None and right is not None and agree(left + 0 * right, right + 0 * left)
+
+    def shows(self, comparison: s.Chain) -> bool:
+        """Whether the kernel proves an inequality. It is spared those that fail at the sample, which take it long."""
+        low, high = comparison.operands[:: 1 if "<" in comparison.ops[0] else -1]
+        gap = None if self.given else self.sample(frozenset()).of(self.tensor(s.Binary("-", high, low)))
+        return (gap is None or not (gap < -1e-9).any()) and isinstance(self.proof(comparison), Proof)
 
     def atom(self, syntax: Expr, tensor: Tensor, loose: Loose) -> Spelled:
         square = len(tensor.shape) == 2 and tensor.shape[0] == tensor.shape[1]
@@ -145,8 +158,9 @@ class Setting:
         return Recogniser(self.sample(loose), lambda shape: self._shelf(shape, loose), avoid)
 
     @cached_property
-    def _by_shape(self) -> dict[Shape, list[Expr]]:
-        names: dict[Shape, list[Expr]] = {}
+    def by_shape(self) -> dict[Shape, list[s.Name]]:
+        """The symbols and the defined values, with the axes of each shape sorted."""
+        names: dict[Shape, list[s.Name]] = {}
         values = [name for name, d in self.scope.definitions.items() if d.parameters is None]
         for name in map(s.Name, [*self.scope.symbols, *values]):
             try:
@@ -156,6 +170,6 @@ class Setting:
         return names
 
     def _names(self, shape: Shape, loose: Loose) -> Shelf:
-        atoms = filter(None, (self.spelled(name, loose) for name in self._by_shape.get(shape, ())))
+        atoms = filter(None, (self.spelled(name, loose) for name in self.by_shape.get(shape, ())))
         terms: list[Term] = [t for atom in atoms for t in shelved(atom[axes_of(atom.shape)])[1]]
         return Shelf(self.sample(loose), terms, paired=True)

@@ -5,18 +5,15 @@ from dataclasses import dataclass
 from functools import reduce
 
 from logitproof.deriving import writing as w
+from logitproof.deriving.algebra import factored
 from logitproof.deriving.products import (
     closed,
-    cost,
     free,
     is_atom,
     is_delta,
     is_op,
     put,
     remade,
-    scale,
-    split,
-    times,
 )
 from logitproof.deriving.setting import Loose, Setting
 from logitproof.deriving.tidying import Tidier
@@ -62,7 +59,12 @@ class Simplifier:
     """
 
     def __init__(
-        self, setting: Setting, expr: Expr, style: Style, root: Tensor | None = None, marks: Marks | None = None
+        self,
+        setting: Setting,
+        expr: Expr,
+        style: Style,
+        root: Tensor | None = None,
+        marks: Marks | None = None,
     ) -> None:
         self.setting, self.style, self.root = setting, style, root or setting.tensor(expr)
         self.lifter = setting.lifter()
@@ -84,9 +86,18 @@ class Simplifier:
             for _, tensor, solution in solutions(setting, expr):
                 self._terms[tensor] = self._body(solution)
 
+    @property
+    def body(self) -> Term:
+        """The tidied entry at the first indices."""
+        return self._term(self.root)
+
+    def factored(self) -> Expr:
+        """As one fraction in factors, whether or not that is shorter."""
+        return self.lifter.whole(factored(self.body), axes_of(self.root.shape))
+
     def forms(self) -> Iterator[Expr]:
         """In matrix form, as far as there is one."""
-        axes, body = axes_of(self.root.shape), self._term(self.root)
+        axes, body = axes_of(self.root.shape), self.body
         yield self.lifter.whole(body, axes)
         picked = any(is_delta(t) and isinstance(t.args[1], Const) for t in subterms(body))
         if picked and axes and all((axis.size.fixed or _LISTED + 1) <= _LISTED for axis in axes):
@@ -96,10 +107,10 @@ class Simplifier:
         """With these names for the indices of its first axes."""
         axes = axes_of(self.root.shape)
         lifter = self.setting.lifter(loops=dict(zip(axes, loops, strict=False)))
-        return lifter.whole(self._term(self.root), axes[len(loops) :])
+        return lifter.whole(self.body, axes[len(loops) :])
 
     def indexed(self) -> Expr:
-        return self.setting.lifter(indexed=True).whole(self._term(self.root), axes_of(self.root.shape))
+        return self.setting.lifter(indexed=True).whole(self.body, axes_of(self.root.shape))
 
     def _listed(self, body: Term, axes: tuple[Index, ...]) -> Expr:
         if not axes or (axes[0].size.fixed or _LISTED + 1) > _LISTED:

@@ -1,12 +1,10 @@
 """Shorten one term whose parts are short already: try each rewrite, and keep what costs less."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import combinations
 
 from logitproof.deriving.algebra import distributed, expanded, factored, groups, shared
 from logitproof.deriving.products import (
-    HALF,
     closed,
     cost,
     free,
@@ -50,7 +48,9 @@ from logitproof.kernel.terms import (
 )
 from logitproof.language.functions import FUNCTIONS
 
-_STEPS = 3_000  # terms that one formula may try to rewrite; a count, so that results do not depend on the clock
+_STEPS = (
+    3_000  # terms that one formula may try to rewrite; a count, so that results do not depend on the clock
+)
 _SUBSETS = 5  # parts of a sum or a product, up to which any few of them may be a definition
 _LONGEST = 600  # no rewrite is tried on a term that costs more
 

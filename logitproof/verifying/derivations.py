@@ -1,11 +1,11 @@
 """A derivative on request: found in a worker under a time limit, and settled as any claim is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from logitproof.deriving.asking import Request
 from logitproof.language import syntax as s
-from logitproof.language.case import Claim, Scope
+from logitproof.language.case import CaseFile, Claim
 from logitproof.language.checking import Checker
 from logitproof.language.printing import show
 from logitproof.language.source import InputError
@@ -27,12 +27,16 @@ class DerivationError(RuntimeError):
 class Derivation:
     """`target == expression`, proved for every size. It holds where `given` and `conditions` do."""
 
+    case: CaseFile
     target: Expr
     expression: Expr
-    scope: Scope
     given: tuple[Expr, ...] = ()  # as asked for, and then what the loss needs in order to be defined
     conditions: tuple[str, ...] = ()  # kinks and poles
     lines: tuple[Line, ...] = ()  # the steps, if they were asked for
+
+    @property
+    def claim(self) -> Claim:
+        return Claim("derived", s.Chain((self.target, self.expression), ("==",)), self.given)
 
     @property
     def text(self) -> str:
@@ -40,43 +44,47 @@ class Derivation:
         return show(self.expression)
 
     @property
-    def claim(self) -> Claim:
-        return Claim("derived", s.Chain((self.target, self.expression), ("==",)), self.given)
-
-    @property
     def latex(self) -> str:
         """The result alone, for math mode."""
-        return latex(self.expression, self.scope)
+        return latex(self.expression, self.case.scope)
 
     @property
     def numpy(self) -> str:
-        """The source of a module with one function, which returns the result."""
-        from logitproof.arrays.compiling import Program, lower
-
-        return Program(lower(Checker(self.scope).expression(self.expression, self.given)), readable=True).source
-
-    def show(self, form: Literal["text", "latex", "numpy"] = "text") -> str:
-        """As the command prints it: the whole equation, with its conditions and any steps."""
-        if form == "latex":
-            return derived.as_latex(self.scope, self.claim, self.conditions, self.lines)
-        return self.numpy if form == "numpy" else derived.as_text(self.claim, self.conditions, self.lines)
+        """The source of a module with a function that returns the result."""
+        return as_numpy([self])
 
     def __repr__(self) -> str:
-        return self.show()
+        return derived.as_text(self.claim, self.conditions, self.lines)
 
     def _repr_latex_(self) -> str:
-        return self.show("latex")
+        return derived.as_latex(self.case.scope, self.claim, self.conditions, self.lines)
+
+
+def as_numpy(results: Sequence[Derivation]) -> str:
+    """One module for results of one case, with a function for each."""
+    from logitproof.exporting.export import export
+
+    formulas = [f"{_name(result.target)} = {result.text}" for result in results]
+    given = dict.fromkeys(show(test) for result in results for test in result.given)
+    return export(results[0].case, formulas, given=list(given)).source
+
+
+def _name(target: Expr) -> str:
+    """As in `grad_E_w`."""
+    if not isinstance(target, s.Call):
+        return "derivative"
+    return "_".join([target.name, *(show(arg) for arg in target.args if isinstance(arg, s.Name | s.Number))])
 
 
 def derivations(request: Request, steps: bool, seconds: float) -> list[Derivation]:
     """One for each target, or `DerivationError`."""
-    scope, targets, given = request.scope, request.targets, request.given
+    case, found = request.case, []
     with Workers(1, _MODULES) as workers:
-        tasks = [workers.submit(_derived, scope, t, given, steps, seconds=seconds) for t in targets]
-        found = []
-        for target, task in zip(targets, tasks, strict=True):
+        for target in request.targets:
             try:
-                outcome = task.result()
+                outcome = workers.submit(
+                    _derived, case, target, request.given, steps, seconds=seconds
+                ).result()
             except Stopped as stop:
                 outcome = f"the work {stop}"
             if isinstance(outcome, str):
@@ -85,33 +93,35 @@ def derivations(request: Request, steps: bool, seconds: float) -> list[Derivatio
     return found
 
 
-def _derived(scope: Scope, target: Expr, given: tuple[Expr, ...], steps: bool) -> Derivation | str:
+def _derived(case: CaseFile, target: Expr, given: tuple[Expr, ...], steps: bool) -> Derivation | str:
     """The derivation, or why there is none."""
     from logitproof.deriving.assuming import assumptions
     from logitproof.deriving.setting import setting_of
+    from logitproof.deriving.steps import explain
 
-    checker = Checker(scope)
-    outcome = _settled(checker, target, given, steps)
+    checker = Checker(case.scope)
+    outcome = _settled(case, checker, target, given)
     if isinstance(outcome, str) and (more := assumptions(setting_of(checker, given), target)):
         try:
-            return _settled(checker, target, given + more, steps)
+            outcome = _settled(case, checker, target, given + more)
         except InputError:
             return "it is nowhere defined"
+    if steps and isinstance(outcome, Derivation):
+        return replace(outcome, lines=explain(checker, outcome.claim))
     return outcome
 
 
-def _settled(checker: Checker, target: Expr, given: tuple[Expr, ...], steps: bool) -> Derivation | str:
+def _settled(case: CaseFile, checker: Checker, target: Expr, given: tuple[Expr, ...]) -> Derivation | str:
     from logitproof.deriving.derivation import derive
-    from logitproof.deriving.steps import explain
     from logitproof.kernel.prover import Proof, Stuck
     from logitproof.verifying.settling import settle
 
     found = derive(checker, target, given)
     if isinstance(found, Stuck):
         return found.reason
-    result = Derivation(target, found.expression, checker.scope, given)
+    result = Derivation(case, target, found.expression, given)
     (goal,) = checker.goals(result.claim)
     outcome = settle(goal)
-    if not isinstance(outcome, Proof):
-        return outcome.reason if isinstance(outcome, Stuck) else "the numeric check found a point where it fails"
-    return replace(result, conditions=outcome.conditions, lines=explain(checker, result.claim) if steps else ())
+    if isinstance(outcome, Proof):
+        return replace(result, conditions=outcome.conditions)
+    return outcome.reason if isinstance(outcome, Stuck) else "the numeric check found a point where it fails"
