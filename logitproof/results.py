@@ -78,6 +78,9 @@ class ClaimResult:
     failed: Expr | None = None  # the link that is not proved, even if it is the whole claim
     repair: Expr | None = None  # that link mended; `suggestion` is its text
     seconds: float = 0.0
+    reading: str = ""  # how a document's formula was read, in lines of the case language
+    hints: tuple[str, ...] = ()  # comments to paste before a document's formula, which would settle it
+    warning: bool = False  # the reason names a slip of the author's, such as an unclosed bracket
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,8 @@ class FitSummary:
     solver: str
     iterations: int
     seconds: float
-    cross_check: CrossCheck | None
+    cross_check: CrossCheck
+    codes: tuple[float, ...] = ()  # each class's value, if the response's domain is a set
 
 
 @dataclass(frozen=True)

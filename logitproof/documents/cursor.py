@@ -43,6 +43,13 @@ def unbraced(texts: Texts) -> Texts:
     return texts
 
 
+class Placed(str):
+    """A token's text. An end that lies inside a macro's expansion has no place of its own in the file."""
+
+    start: int | None
+    end: int | None
+
+
 class Cursor:
     def __init__(self, texts: Texts) -> None:
         self.texts, self.at = texts, 0

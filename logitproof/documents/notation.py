@@ -6,25 +6,33 @@ only a row of factors and prefixes. Nodes compare by structure.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
+from logitproof.language.sizes import Size
+
 T = TypeVar("T")
 
 
 class Unreadable(Exception):
-    """Why a formula is skipped. A `slip` is the author's, and earns a warning."""
+    """Why a formula is skipped. A `slip` is the author's, and earns a warning.
 
-    def __init__(self, reason: str, slip: bool = False) -> None:
+    An `open` formula is understood, but the document leaves out something that its truth depends on.
+    """
+
+    def __init__(self, reason: str, slip: bool = False, open: bool = False) -> None:
         super().__init__(reason)
-        self.reason, self.slip = reason, slip
+        self.reason, self.slip, self.open = reason, slip, open
 
 
 @dataclass(frozen=True)
 class Node:
+    # The stretch of the file that spells exactly this, if there is one.
+    place: tuple[int, int] | None = field(default=None, compare=False, repr=False, kw_only=True)
+
     @cached_property
     def inside(self) -> tuple[Node, ...]:
         """This node and all under it."""
@@ -75,6 +83,16 @@ class Var(Node):
     @cached_property
     def all_indices(self) -> tuple[Node, ...]:
         return (self.example, *self.subs) if self.example else self.subs
+
+    @property
+    def whole(self) -> Var:
+        """The array that this is an entry of."""
+        numerals = tuple(sub for sub in self.subs if isinstance(sub, Num))
+        return replace(self, subs=numerals, example=None, place=None)
+
+    @property
+    def is_word(self) -> bool:
+        return self.tex.startswith(r"\mathrm")
 
     @property
     def capital(self) -> bool:
@@ -180,7 +198,6 @@ class Indicator(Node):
 class Cases(Node):
     values: tuple[Node, ...]
     tests: tuple[Node | None, ...]  # None for "otherwise"
-    spans: tuple[tuple[int, int], ...] = field(default=(), compare=False)  # of each row, in the side's tokens
 
 
 @dataclass(frozen=True)
@@ -209,7 +226,7 @@ class Function(Prefix):
 
 @dataclass(frozen=True)
 class Fold(Prefix):
-    op: Literal["sum", "prod", "max", "min"]
+    op: Literal["sum", "prod", "max", "min", "list"]
     letters: tuple[str, ...] = ()
     start: Node | None = None
     stop: Node | None = None
@@ -234,6 +251,8 @@ class Limit(Prefix):
     side: str = ""
 
 
+ZERO, ONE = Num(Fraction(0)), Num(Fraction(1))
+MINUS_ONE = Terms((ONE,), (True,))
 LOSS = Var("the loss", tex="L")  # what `dW` is the derivative of
 
 
@@ -256,8 +275,12 @@ def rewritten(tree: T, change: Callable[[Any], Any]) -> T:
     names = getattr(tree, "__dataclass_fields__", None)
     if names is None:
         return tree
-    parts = {name: rewritten(getattr(tree, name), change) for name in names if name != "span"}
+    parts = {name: rewritten(getattr(tree, name), change) for name in names if name != "place"}
     return change(replace(tree, **parts))  # type: ignore[type-var]
+
+
+def substituted(tree: T, table: Mapping[Any, Node]) -> T:
+    return rewritten(tree, lambda node: table.get(node, node))
 
 
 def bare(node: Node) -> Node:
@@ -286,24 +309,69 @@ def letter(node: Node) -> str:
     return node.stem if isinstance(node, Var) and node.key == node.stem and not node.all_indices else ""
 
 
+def summed(node: Node) -> set[str]:
+    return {name for inner in node.inside if isinstance(inner, Fold) for name in inner.letters}
+
+
 def index_letters(node: Node) -> list[str]:
-    """The letters that are used as indices and that no sum in the node binds, in order."""
-    bound = {name for inner in node.inside if isinstance(inner, Fold) for name in inner.letters}
-    used = (
-        letter(var)
-        for inner in node.inside
-        if isinstance(inner, Var | Entry)
-        for index in inner.indices
-        for var in index.variables
-    )
-    return [name for name in dict.fromkeys(used) if name and name not in bound]
+    """The letters that are used as indices and that no sum around them binds, in order."""
+    found: list[str] = []
+    bound: set[str] = set()
+    for part in _parts(node):
+        if isinstance(part, Fold):
+            bound |= set(part.letters)
+            inner = [letter(var) for test in part.tests for var in test.variables]
+        elif isinstance(node, Var | Entry) and any(part is index for index in node.indices):
+            inner = [letter(var) for var in part.variables]
+        else:
+            inner = index_letters(part)
+        found += [name for name in inner if name and name not in bound]
+        if isinstance(node, Terms) and isinstance(part, Product):
+            # A sum may run on through the later terms.
+            bound |= {name for item in part.items if isinstance(item, Fold) for name in item.letters}
+    return list(dict.fromkeys(found))
+
+
+def size_name(var: Var) -> str:
+    return "_".join([var.key, *(index.key for index in var.indices if isinstance(index, Var))])
+
+
+def size(node: Node) -> Size | None:
+    """`n`, `K - 1` or `10`, as a size in the document's own letters."""
+    match bare(node):
+        case Num(value) if value.denominator == 1:
+            return Size(int(value))
+        case Var() as var:
+            return Size.of(size_name(var))
+        case Bars(body=Var() as var):
+            return Size.of(f"size_{var.key}")
+        case Terms(terms=(first, Num(step)), negated=(False, negated)) if step.denominator == 1:
+            inner = size(first)
+            return inner and inner + Size(int(-step if negated else step))
+    return None
+
+
+def derivatives(node: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+    """The subject and the variables of each derivative that this very node takes."""
+    if isinstance(node, Derivative):
+        yield bare(node.body), node.targets
+    elif isinstance(node, Product):
+        for item, following in zip(node.items, node.items[1:], strict=False):
+            if isinstance(item, Differential):
+                yield bare(following), item.targets
+            elif isinstance(item, Nabla) and item.target:
+                yield bare(following), (item.target,)
 
 
 def is_constant(node: Node) -> bool:
     return DOTS not in node.inside and all(
-        letter(var) in ("e", "pi") or any(isinstance(n, Applied) and core(n.head) is var for n in node.inside)
+        letter(var) in ("e", "pi") or any(_is_call_of(var, part) for part in node.inside)
         for var in node.variables
     )
+
+
+def _is_call_of(var: Var, node: Node) -> bool:
+    return isinstance(node, Applied) and core(node.head) is var and not var.indices
 
 
 def is_derivative(node: Node) -> bool:

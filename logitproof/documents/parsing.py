@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from logitproof.documents import notation as n
 from logitproof.documents.cursor import BLOCKS, OPENERS, Cursor, Texts, outermost, split, unbraced
-from logitproof.documents.ellipses import without_dots
+from logitproof.documents.ellipses import listed, without_dots
 from logitproof.documents.notation import Node, Unreadable, Var
 from logitproof.documents.scripts import Habits, label, only_parameters
 from logitproof.documents.tidying import DEEPEST, FUNCTION_WORDS, REMARK, WORD
@@ -18,7 +18,7 @@ COMPARISONS = {"=": "==", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne"
 OPERATORS = {r"\cdot", r"\times", "*", r"\odot", r"\bullet", "/", r"\otimes", r"\oslash", "."}
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi "
-    "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"
+    "psi omega varsigma Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"
 )
 _LETTERS = {rf"\{name}" for name in _GREEK.split()}
 _ACCENTS = {r"\hat": "_hat", r"\tilde": "_tilde", r"\bar": "_bar", r"\mathcal": "_cal", r"\mathbb": "_bb"}
@@ -64,7 +64,14 @@ class _Parser(Cursor):
         while self.peek() or not terms:
             negated.append(self.signs())
             terms.append(self.product())
-        return terms[0] if negated == [False] else without_dots(n.Terms(tuple(terms), tuple(negated)))
+        if negated == [False]:
+            return terms[0]
+        return self.placed(without_dots(n.Terms(tuple(terms), tuple(negated))), 0)
+
+    def placed(self, node: Node, start: int) -> Node:
+        """The node, with the place of the tokens from `start` to here."""
+        first, last = getattr(self.texts[start], "start", None), getattr(self.texts[self.at - 1], "end", None)
+        return replace(node, place=None if first is None or last is None else (first, last))
 
     def signs(self) -> bool:
         negative = False
@@ -74,12 +81,13 @@ class _Parser(Cursor):
 
     def product(self) -> Node:
         items: list[Node] = []
+        first = self.at
         while text := self.peek():
             waiting = bool(items) and (isinstance(items[-1], n.Prefix) or _is_operator(items[-1]))
             if text in ("+", "-"):
                 if not waiting:
                     break
-                items.append(n.Terms((n.Num(Fraction(1)),), (self.signs(),)))
+                items.append(n.Terms((n.ONE,), (self.signs(),)))
             elif text in OPERATORS:
                 if not items or _is_operator(items[-1]):
                     raise Unreadable(f"`{text}` has nothing on its left")
@@ -90,14 +98,15 @@ class _Parser(Cursor):
                 self.at += 2
                 items = [self.evaluated(n.product(items), self.inner(self.argument()))]
             else:
-                item = self.factor()
+                start = self.at
+                item = self.placed(self.factor(), start)
                 if isinstance(item, n.Num) and items and isinstance(items[-1], n.Num):
                     raise Unreadable("two numbers stand side by side")
                 opens = isinstance(item, n.Product) and isinstance(item.items[-1], n.Prefix)
                 items += item.items if isinstance(item, n.Product) and opens else [item]
         if not items or _is_operator(items[-1]):
             raise Unreadable("an operator has nothing on its right")
-        return n.product(items)
+        return self.placed(n.product(items), first)
 
     def evaluated(self, body: Node, place: Node) -> Node:
         match place:
@@ -106,6 +115,7 @@ class _Parser(Cursor):
         raise Unreadable("the point at which it is evaluated cannot be read")
 
     def factor(self) -> Node:
+        first = self.at
         node = self.slashed() or self.atom()
         if isinstance(node, n.Prefix):
             return node
@@ -122,7 +132,7 @@ class _Parser(Cursor):
                 return self.scripts(n.Indicator(self.inner(content)))
             self.at = start
         if isinstance(head, Var) and not isinstance(node, n.Transposed) and self.peek() in ("(", "["):
-            return self.scripts(self.applied(node, self.peek(), self.enclosed()))
+            return self.scripts(self.applied(self.placed(node, first), self.peek(), self.enclosed()))
         return node
 
     def applied(self, head: Node, bracket: str, content: Texts) -> Node:
@@ -156,7 +166,8 @@ class _Parser(Cursor):
     def group(self, bracket: str, content: Texts) -> n.Group:
         bars = sum(content[at] == "|" for at in outermost(content))
         parts = split(content, (",", ";", "|") if bars == 1 else (",", ";"))
-        return n.Group(tuple(map(self.inner, parts)), bracket)
+        items = tuple(map(self.inner, parts))
+        return n.Group((run,) if (run := listed(items)) else items, bracket)
 
     def atom(self) -> Node:
         text = self.peek()
@@ -178,7 +189,7 @@ class _Parser(Cursor):
             degree = self.inner(self.enclosed()) if self.peek() == "[" else None
             body = n.Group((self.inner(self.enclosed() if self.peek() == "(" else self.argument()),))
             root = n.Product((n.Function("sqrt"), body))
-            return n.Power(body, n.Quotient(n.Num(Fraction(1)), degree)) if degree else n.Group((root,))
+            return n.Power(body, n.Quotient(n.ONE, degree)) if degree else n.Group((root,))
         if text in (r"\sum", r"\prod") or (text in (r"\Sigma", r"\Pi") and self.has_range()):
             return self.fold("sum" if text in (r"\sum", r"\Sigma") else "prod")
         if text in (r"\nabla", r"\lim", r"\partial"):
@@ -225,6 +236,8 @@ class _Parser(Cursor):
         if opener in BLOCKS:
             rows = [row for row in split(content, ("\\\\",)) if row]
             table = n.Table(tuple(tuple(map(self.inner, split(row, ("&", ",")))) for row in rows))
+            if 1 in (len(rows), max(map(len, table.rows), default=0)) and "matrix" in opener:
+                return listed([item for row in table.rows for item in row]) or table
             return table if "matrix" in opener else n.Bars(table, False)
         group = self.group(opener, content)
         if opener == r"\langle":
@@ -235,8 +248,7 @@ class _Parser(Cursor):
         return n.Indicator(group.items[0]) if opener == "[" and isinstance(n.bare(group), n.Relation) else group
 
     def cases(self, content: Texts) -> Node:
-        values, tests, spans = [], [], []
-        start = self.at - 1 - len(content)
+        values, tests = [], []
         for row in split(content, ("\\\\",)):
             cuts = [at for at in outermost(row) if at and re.match(r'["&,]|\\quad|@other', row[at])]
             if cuts:
@@ -244,13 +256,11 @@ class _Parser(Cursor):
                 rest = [text for text in row[cuts[0] :] if text != r"\quad"]
                 otherwise = re.fullmatch(r"(?i)\W*(otherwise|else|o\W?w)\W*", "".join(rest))
                 tests.append(None if otherwise else parse_test(rest, self.habits))
-                spans.append((start, start + len(row)))
             elif row:
                 raise Unreadable("one of its cases has no condition")
-            start += len(row) + 1
         if not values or None in tests[:-1]:
             raise Unreadable("its cases cannot be read")
-        return n.Cases(tuple(values), tuple(tests), tuple(spans) if self.depth == 0 else ())
+        return n.Cases(tuple(values), tuple(tests))
 
     def decorated(self, command: str, content: Texts) -> Node:
         if list(content) == ["1"] and command in (r"\mathbf", r"\mathbb"):
@@ -436,7 +446,7 @@ class _Parser(Cursor):
         if text in ("T", r"\top") or (lower and (self.peek().isalpha() or self.peek() in _LETTERS)):
             return n.Transposed(node)
         if text in ("-T", r"-\top"):
-            return n.Transposed(n.Power(node, n.Terms((n.Num(Fraction(1)),), (True,))))
+            return n.Transposed(n.Power(node, n.MINUS_ONE))
         if isinstance(var, Var) and not euler and texts:
             if texts[0] in ("T", r"\top") and texts[1] in ("(", "["):
                 return n.Transposed(self.superscript(node, texts[1:]))
@@ -464,7 +474,7 @@ def _is_operator(node: Node) -> bool:
 
 
 def _is_one(node: Node) -> bool:
-    return node == n.Num(Fraction(1)) or n.letter(node) in _ONES
+    return node == n.ONE or n.letter(node) in _ONES
 
 
 def _is_marks(texts: Texts) -> bool:

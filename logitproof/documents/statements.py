@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from logitproof.documents import notation as n
-from logitproof.documents.cursor import BLOCKS, outermost
+from logitproof.documents.cursor import BLOCKS, Placed, outermost
 from logitproof.documents.notation import Node, Unreadable
 from logitproof.documents.parsing import COMPARISONS, OPERATORS, parse
 from logitproof.documents.scripts import Habits
@@ -38,6 +38,7 @@ class Statement:
     lead: str = ""  # the words or the sign that bring it in, inside the formula
     trail: str = ""  # words after it
     row: int = 0  # equal for the statements of one row of a display
+    last_row: int = 0
     number: int = 0
     ops: list[str] = field(default_factory=list)
 
@@ -52,6 +53,10 @@ def written(tokens: Sequence[Token]) -> str:
         return ""
     own = [token for token in tokens if token.source is tokens[0].source]
     text = tokens[0].source.text[min(token.start for token in own) : max(token.end for token in own)]
+    return quoted(text)
+
+
+def quoted(text: str) -> str:
     return " ".join(re.sub(r"(?m)(?<!\\)%.*|^[ >]+", "", text).split())
 
 
@@ -67,7 +72,7 @@ def statements(document: Document) -> tuple[list[Statement], Habits]:
             previous = found[-1] if found else None
             near = previous is not None and _adjacent(document, previous.sides[-1].formula, formula)
             for place, piece in enumerate(_pieces(row, formula)):
-                piece.row = count
+                piece.row = piece.last_row = count
                 head = piece.sides[0]
                 host = previous if near else last.get(formula.display)
                 if not head.tokens and len(piece.sides) > 1 and (place or host):
@@ -75,6 +80,7 @@ def statements(document: Document) -> tuple[list[Statement], Habits]:
                     assert host
                     piece.sides[1].resumed = not (near or place)
                     host.sides += piece.sides[1:]
+                    host.last_row = count
                     host.trail += piece.lead + piece.trail
                 elif previous and near and not place and _continues(previous, piece):
                     previous.sides[-1].tokens += head.tokens
@@ -114,7 +120,7 @@ def _read(statement: Statement, habits: Habits) -> None:
         while len(side.tokens) > 1 and side.tokens[-1].text == ".":
             side.tokens.pop()
         try:
-            side.node = parse([token.text for token in side.tokens], habits)
+            side.node = parse(_placed(side.tokens), habits)
         except Unreadable as fault:
             side.fault = fault.with_traceback(None)
     first = statement.sides[0].node
@@ -122,6 +128,15 @@ def _read(statement: Statement, habits: Habits) -> None:
         tokens = statement.sides[0].tokens
         statement.sides = [Side(tokens, statement.formula, tokens[0], side) for side in test.sides]
         statement.ops, statement.lead = list(test.ops), statement.lead + " when"
+
+
+def _placed(tokens: list[Token]) -> list[Placed]:
+    texts = [Placed(token.text) for token in tokens]
+    for at, (text, token) in enumerate(zip(texts, tokens, strict=True)):
+        own = token.source is tokens[0].source
+        text.start = token.start if own and (not at or tokens[at - 1].end <= token.start) else None
+        text.end = token.end if own and (at + 1 == len(tokens) or tokens[at + 1].start >= token.end) else None
+    return texts
 
 
 def _rows(tokens: list[Token]) -> Iterator[list[Token]]:

@@ -129,7 +129,7 @@ def tidy(tokens: Sequence[Token]) -> list[Token]:
 
 
 _PAIRS = {":=": ":=", "=:": "=:", "||": r"\|", r"\not=": r"\ne", "!=": r"\ne", "<=": r"\le", ">=": r"\ge"}
-_PAIRS |= {"==": "=", "=>": r"\implies", ".*": r"\odot", r"\dots.": r"\dots", "-=": r"\gets", "+=": r"\gets"}
+_PAIRS |= {"==": "=", "=>": r"\implies", "->": r"\to", ".*": r"\odot", r"\dots.": r"\dots", "-=": r"\gets", "+=": r"\gets"}
 
 
 class _Tidier:

@@ -1,0 +1,137 @@
+"""What an author may have assumed: said beside the formula, said nearby, or never said."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations, permutations
+
+from logitproof.documents import customs, indexing
+from logitproof.documents import notation as n
+from logitproof.documents.links import Link
+from logitproof.documents.notation import Unreadable
+from logitproof.documents.sheet import Sheet
+from logitproof.documents.translating import Translator
+from logitproof.documents.values import Frame, Value, compared, number
+from logitproof.language import syntax as s
+from logitproof.language.domains import POSDEF, REAL, SYMMETRIC
+
+_MOST_TIES = 12  # formulas that a lone symbol is tried as
+
+
+def assume(tr: Translator, link: Link, left: Value, right: Value) -> None:
+    sheet = tr.sheet
+    before, after = sheet.free(left.expr), sheet.free(right.expr)
+    _said(tr, link, before, after)
+    if not link.forced:
+        _indices(sheet, link, [name for name in sheet.free(left.expr, right.expr) if sheet.symbols[name].over])
+        _lost(sheet, [name for name in before if name not in after])
+        _one_example(sheet, left, right)
+        _tied(sheet, left, right)
+    _symmetric(sheet, tr, sheet.free(left.expr, right.expr))
+
+
+def _said(tr: Translator, link: Link, before: list[str], after: list[str]) -> None:
+    sheet = tr.sheet
+    known = {var.family for var in tr.survey.reached} | tr.survey.free_letters
+    known |= {subject for fact, subject in sheet.learnt.marks if fact == "size"}
+    lost = {sheet.symbols[name].var.family for name in set(before) ^ set(after)}
+    for condition in (*link.stated, *link.close, *link.nearby):
+        families = {var.family for var in condition.variables if n.letter(var) not in n.summed(condition)}
+        stated = condition in link.stated
+        if not stated and not families <= known:
+            continue
+        # A label of 0 would hide a slip in any term that has the label.
+        pinned = condition.ops == ("==",) and n.is_constant(condition.sides[1]) and not n.summed(condition)
+        if not stated and pinned and not families & lost and not any(sheet.knows("size", x) for x in families):
+            continue
+        if stated or sheet.choices.instead(f"given {condition}"):
+            with suppress(Unreadable):
+                test = indexing.test(tr, condition, Frame()).expr
+                sheet.given.append(test)
+                sheet.assumed.append(test)
+                if not stated:
+                    sheet.remarks.doubts.append("it may hold only under a condition")
+                    if condition not in link.close and not families <= tr.survey.free_letters and not n.summed(condition):
+                        sheet.remarks.excuses.append("it holds under a condition from elsewhere in the text")
+
+
+def _suppose(sheet: Sheet, left: s.Expr, op: str, right: s.Expr, tex: str) -> None:
+    sheet.given.append(compared(left, op, right))
+    sheet.remarks.excuses.append(f"it holds if {tex}")
+    sheet.remarks.hints.append(f"assume {tex}")
+
+
+def _indices(sheet: Sheet, link: Link, names: list[str]) -> None:
+    """One branch of a formula by cases, quoted alone."""
+    said = {frozenset(map(n.letter, condition.sides)) for condition in link.stated}
+    for first, second in combinations([name for name in names if not sheet.symbols[name].axes][:4], 2):
+        one, other = sheet.symbols[first], sheet.symbols[second]
+        assert one.over and other.over
+        if {one.var.stem, other.var.stem} in said:
+            continue
+        options = ("", "==", "!=") if one.over.root is other.over.root else ("",)
+        if op := sheet.choices.pick(f"{first} and {second}", options):
+            sign = "=" if op == "==" else r"\ne"
+            _suppose(sheet, s.Name(first), op, s.Name(second), f"{one.var.tex} {sign} {other.var.tex}")
+
+
+def _lost(sheet: Sheet, names: list[str]) -> None:
+    """A formula for one class only, or one that leaves the penalty out."""
+    for name in names:
+        var = sheet.symbols[name].var
+        options = (None, 1, 0) if var.stem in customs.LABELS else (None, 0) if var.stem == "lambda" else (None,)
+        if not sheet.symbols[name].over and (value := sheet.choices.pick(f"value of {name}", options)) is not None:
+            _suppose(sheet, s.Name(name), "==", number(value), f"{var.tex} = {value}")
+
+
+def _one_example(sheet: Sheet, left: Value, right: Value) -> None:
+    """A `1/m` or a sum over the examples is often dropped, and the step size takes it up."""
+    counts: list[s.Expr] = []
+    for name in sheet.free(left.expr, right.expr):
+        symbol = sheet.symbols[name]
+        if symbol.var.key in ("m", "n", "N", "M") and not (symbol.axes or symbol.over):
+            counts.append(s.Name(name))
+        elif any(use.example for use in symbol.uses) or (customs.is_input(symbol.var) and len(symbol.axes) > 1):
+            counts += [sheet.length(axis) for axis in symbol.axes[:1]]
+    counts += [s.Name(name) for name in sorted(sheet.counted)]
+    if counts and sheet.choices.instead("no mean"):
+        sheet.given += [compared(count, "==", number(1)) for count in counts]
+        sheet.remarks.excuses.append("it holds for a single example: a sum or a factor such as 1/m is left out")
+
+
+def _tied(sheet: Sheet, left: Value, right: Value) -> None:
+    """A symbol on one side only may be another name for something on the other, or a new parameter."""
+    before, after = sheet.free(left.expr), sheet.free(right.expr)
+    for own, other, side in ((after, before, left), (before, after, right)):
+        lone = [name for name in own if name not in other and not sheet.symbols[name].over]
+        if len(lone) != 1 or (own is before and len(set(after) - set(before)) < 2):
+            continue
+        symbol, reach = sheet.symbols[lone[0]], sheet.reach(side.expr)
+        shapes = {name: sheet.symbols[name].axes for name in other if name not in own and not sheet.symbols[name].over}
+        plain = [name for name, axes in shapes.items() if len(axes) == len(symbol.axes)]
+        shapes |= {name: axes for name, axes in sheet.shapes.items() if name in reach}
+        ties = [(name,) for name, axes in shapes.items() if len(axes) == len(symbol.axes)]
+        tie = sheet.choices.pick("tie", [(), *[*ties, *permutations(plain, 2)][:_MOST_TIES]])
+        if tie and symbol.domain is not None:
+            for name in tie:
+                for first, second in zip(symbol.axes, shapes[name], strict=True):
+                    first.join(second)
+            value = s.Name(tie[0]) if len(tie) == 1 else s.Binary("-", *map(s.Name, tie))
+            tex = f"{sheet.latex[lone[0]]} = {' - '.join(sheet.latex[name] for name in tie)}"
+            _suppose(sheet, s.Name(lone[0]), "==", value, tex)
+        return
+
+
+def _symmetric(sheet: Sheet, tr: Translator, names: list[str]) -> None:
+    for name in names:
+        symbol = sheet.symbols[name]
+        square = len(symbol.axes) == 2 and symbol.axes[0].root is symbol.axes[1].root
+        if not square or symbol.domain != REAL or customs.is_input(symbol.var) or customs.is_weight(symbol.var):
+            continue
+        covariance = symbol.var.stem == "Sigma"
+        if sheet.choices.pick(f"{name} is symmetric", (covariance, not covariance)):
+            sheet.symbols[name] = replace(symbol, domain=POSDEF if covariance else SYMMETRIC)
+            if covariance or "symmetric" in tr.glossary.topics:
+                sheet.remarks.conditions.append(f"{name} == {name}.T")
+            else:
+                sheet.remarks.excuses.append(f"it holds if {symbol.var.tex} is symmetric")
+                sheet.remarks.hints.append(f"declare {symbol.var.tex}: symmetric[D, D]")

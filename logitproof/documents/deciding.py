@@ -1,0 +1,138 @@
+"""A link's verdict: proved if a faithful reading is, and refuted only if every plausible reading is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from logitproof.documents.links import Link
+from logitproof.documents.notation import Node
+from logitproof.documents.readings import Reading, Readings
+from logitproof.language.case import Claim
+from logitproof.language.checking import Checker
+from logitproof.language.source import InputError
+from logitproof.language.statements import Goal
+from logitproof.results import ClaimResult
+from logitproof.verifying.effort import Effort
+from logitproof.verifying.judging import judge
+
+# Attempts at a reading, for a link that could be refuted and for one that can only be proved.
+_THOROUGH, _BRIEF = 150, 24
+_MOST_STUCK = 2  # readings that no counterexample ruled out, and that the prover then failed on
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: str  # proved, refuted, undecided, or skipped if it has no reading
+    reason: str = ""
+    reading: Reading | None = None
+    result: ClaimResult | None = None
+    hints: tuple[str, ...] = ()
+    left: int = 0  # which of the link's left sides it is about
+    false: bool = False  # a counterexample was found to every reading, whether or not that refutes
+
+
+def decide(link: Link, effort: Effort) -> Decision:
+    """Against the side before it, or failing that, against an earlier one."""
+    decisions = []
+    for place, left in enumerate(link.lefts):
+        decisions.append(replace(_against(link, left, effort, thorough=not decisions or link.standing != "none"), left=place))
+        if decisions[-1].verdict == "proved":
+            return decisions[-1]
+    order = ("refuted", "undecided", "skipped")
+    if decisions[0].verdict == "undecided" and not decisions[0].false:
+        return decisions[0]
+    return min(decisions, key=lambda decision: order.index(decision.verdict))
+
+
+def _against(link: Link, left: Node, effort: Effort, thorough: bool) -> Decision:
+    effort = replace(effort, search=False, repair=False)
+    readings = Readings(link, left, _THOROUGH if thorough and link.standing != "none" else _BRIEF)
+    first: Reading | None = None
+    standing: list[Decision] = []  # readings that no counterexample has ruled out
+    excused: list[tuple[Reading, Checker]] = []
+    for reading, checker, goal in _checked(readings):
+        if not reading.remarks.excuses:
+            first = first or reading
+        if _fails(goal):
+            continue
+        if reading.remarks.excuses:
+            excused.append((reading, checker))
+            continue
+        result = judge(checker, claim_of(reading), effort)
+        if result.verdict == "proved":
+            return Decision("proved", "; ".join(dict.fromkeys(reading.remarks.notes)), reading, result)
+        if result.verdict != "refuted" or (result.counterexample and result.counterexample.cause != "values"):
+            standing.append(_stuck(reading, result))
+            if len(standing) == _MOST_STUCK:
+                break
+    if standing:
+        return standing[0]
+    if excused:
+        reading, checker = min(excused, key=lambda pair: len(pair[0].remarks.excuses))
+        settled = reading.remarks.hints and judge(checker, claim_of(reading), effort).verdict == "proved"
+        hints = tuple(reading.remarks.hints) if settled else ()
+        return Decision("undecided", "; ".join(dict.fromkeys(reading.remarks.excuses)), first or reading, hints=hints)
+    if first is None:
+        fault = readings.fault
+        return Decision("undecided" if fault and fault.open else "skipped", str(fault))
+    return _failed(link, first, effort)
+
+
+def _checked(readings: Readings) -> Iterator[tuple[Reading, Checker, Goal]]:
+    """The distinct readings whose shapes fit."""
+    seen = set()
+    for reading in readings:
+        scope = reading.scope
+        key = (reading.check, reading.given, *scope.symbols.values(), *scope.definitions.values())
+        if key in seen:
+            continue
+        seen.add(key)
+        try:
+            checker = Checker(scope)
+            yield reading, checker, checker.goals(claim_of(reading))[0]
+        except InputError as error:
+            readings.reject(error.message)
+
+
+def claim_of(reading: Reading) -> Claim:
+    return Claim("", reading.check, reading.given)
+
+
+def _fails(goal: Goal) -> bool:
+    """Whether the sides differ at one of a few points. Most readings do, so no counterexample is polished."""
+    from logitproof.verifying.refuting import spot_check
+    from logitproof.verifying.refuting.questions import ask
+    from logitproof.verifying.refuting.searching import Search
+
+    with np.errstate(all="ignore"):
+        finding = next(Search(ask(goal)).glance(), None)
+    if finding is None or not finding.undefined:
+        return finding is not None
+    return (example := spot_check(goal)) is not None and example.cause == "values"
+
+
+def _stuck(reading: Reading, result: ClaimResult) -> Decision:
+    if example := result.counterexample:
+        # The author declared nothing, so these are conditions that went without saying.
+        cause = "at a size of 1" if example.cause == "size one" else "where one side is undefined"
+        return Decision("undecided", f"it fails only {cause}", reading)
+    return Decision("undecided", result.reason, reading, result)
+
+
+def _failed(link: Link, reading: Reading, effort: Effort) -> Decision:
+    """Every reading has a counterexample."""
+    remarks = reading.remarks
+    if link.standing == "none" or (remarks.doubts and not link.forced):
+        return Decision("undecided", "".join(remarks.doubts[:1]), reading, false=True)
+    checker, claim = Checker(reading.scope), claim_of(reading)
+    result = judge(checker, claim, effort)
+    if not result.counterexample or result.counterexample.cause != "values":
+        return _stuck(reading, result)
+    if (link.standing == "frail" or remarks.frail) and not link.forced:
+        from logitproof.verifying.repairs import undone
+
+        if not undone(checker, claim, checker.goals(claim)[0]):
+            reason = "it does not hold for all values, and may not be meant to"
+            return Decision("undecided", reason, reading, hints=("check",), false=True)
+    return Decision("refuted", "; ".join(dict.fromkeys(remarks.notes)), reading, result, false=True)

@@ -1,0 +1,71 @@
+"""What can be seen of a link and its definitions before any reading is chosen."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from logitproof.documents import customs
+from logitproof.documents import notation as n
+from logitproof.documents.definitions import Definition, Glossary
+from logitproof.documents.notation import Node, Var
+
+
+class Survey:
+    def __init__(self, sides: Sequence[Node], glossary: Glossary, number: int) -> None:
+        self.sides, self.glossary, self.number = sides, glossary, number
+        self.variables = [var for side in sides for var in side.variables]
+        self.reached = glossary.reached(self.variables)
+        keys = {key for var in self.reached for key in (var.key, var.family)}
+        used = [options[0] for key, options in glossary.definitions.items() if key in keys]
+        self.parts = [part for node in (*sides, *(d.body for d in used if d.body)) for part in node.inside]
+        self.free_letters = {letter for side in sides for letter in n.index_letters(side)}
+        self.numerical = any(map(n.is_constant, sides))
+        self.numbered = {var.family for var in self.reached if var.numerals}
+        self.arguments = {parameter.key for definition in used for parameter in definition.parameters or ()}
+        self.counts_from_zero = any(isinstance(p, n.Fold) and p.start == n.ZERO for p in self.parts)
+        self.has_roots = n.Function("sqrt") in self.parts or n.Function("log") not in self.parts
+        self.is_normalised = any(
+            isinstance(part, n.Fold) or (isinstance(part, Var) and part.stem == "softmax") for part in self.parts
+        )
+        self.products = [{var.key for var in p.variables} for p in self.parts if isinstance(p, n.Product)]
+        self._idle: dict[Definition, bool] = {}
+
+    @cached_property
+    def loss(self) -> Var:
+        """What `dW` is the derivative of."""
+        losses = [d for ds in self.glossary.definitions.values() for d in ds if d.head.stem in customs.LOSSES]
+        return max(losses, key=lambda d: (d.number < self.number, d.number)).head.whole if losses else n.LOSS
+
+    @cached_property
+    def targets(self) -> dict[str, list[Var]]:
+        """By the name that is differentiated, what it is differentiated in."""
+        found: dict[str, list[Var]] = {}
+        for part in self.parts:
+            for body, targets in n.derivatives(part):
+                head = body.head if isinstance(body, n.Applied) else body
+                key = (self.loss if head == n.LOSS else head).key if isinstance(head, Var) else ""
+                found.setdefault(key, []).extend(target for target in targets if isinstance(target, Var))
+        return found
+
+    def is_idle(self, definition: Definition) -> bool:
+        """Whether it is a score, such as `z = w x + b`, whose ingredients nothing else here speaks of."""
+        if definition not in self._idle:
+            body, key = definition.body, definition.head.key
+            linear = body is not None and all(isinstance(part, _LINEAR) for part in body.inside)
+            others = {_letter(var) for var in self.glossary.reached(self.variables, without=key)}
+            own = {_letter(var) for var in self.glossary.reached(definition.variables)}
+            weighted = any(map(customs.is_weight, definition.variables))
+            self._idle[definition] = linear and weighted and definition.parameters is None and not own & others
+        return self._idle[definition]
+
+    def moves(self, definition: Definition) -> bool:
+        """Whether it depends on something that a derivative varies."""
+        varied = {target.family for targets in self.targets.values() for target in targets}
+        implicit = any(isinstance(p, n.Primed) or (isinstance(p, n.Nabla) and not p.target) for p in self.parts)
+        return implicit or any(var.family in varied for var in self.glossary.reached(definition.variables))
+
+
+_LINEAR = (Var, n.Num, n.Terms, n.Product, n.Mark, n.Transposed, n.Group, n.Fold)
+
+
+def _letter(var: Var) -> str:
+    return var.stem.lower() + var.layer

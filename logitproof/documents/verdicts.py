@@ -1,0 +1,146 @@
+"""A whole document's results."""
+
+from concurrent.futures import Future
+from dataclasses import replace
+
+from logitproof.documents.deciding import Decision, claim_of, decide
+from logitproof.documents.outline import Entry, outline
+from logitproof.documents.respelling import respelt
+from logitproof.documents.roots import follows_from
+from logitproof.documents.statements import written
+from logitproof.language.printing import show, show_declaration
+from logitproof.language.source import InputError
+from logitproof.readers.document import read_document
+from logitproof.readers.passages import Document
+from logitproof.results import ClaimResult, FileResult
+from logitproof.verifying.effort import Stopped
+from logitproof.verifying.pool import Pool
+
+_SIGNS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx"}
+
+
+def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
+    """Only a refuted formula fails, unless `strict`, when an undecided one does too."""
+    document = read_document(path)
+    found = outline(document)
+    effort = pool.effort
+    pending = {
+        number: pool.submit(decide, entry.link, effort, seconds=effort.seconds)
+        for number, entry in enumerate(found.entries)
+        if entry.link
+    }
+    decisions = {number: _awaited(future) for number, future in pending.items()}
+    refuted = {number: decision for number, decision in decisions.items() if decision.verdict == "refuted"}
+    repairs = {
+        number: pool.start(decision.reading.scope, claim_of(decision.reading), search=False)
+        for number, decision in refuted.items()
+        if decision.reading and effort.repair
+    }
+    for number, future in repairs.items():
+        if (result := future.result()).verdict == "refuted":
+            refuted[number] = decisions[number] = replace(refuted[number], result=result)
+    for number, root in follows_from(found.entries, refuted).items():
+        line = _side(found.entries[root]).line
+        decisions[number] = Decision("undecided", f"it carries on the error of line {line}", decisions[number].reading)
+    results = [_result(document, entry, decisions.get(number), strict) for number, entry in enumerate(found.entries)]
+    return FileResult(
+        path,
+        "document",
+        document.title,
+        claims=_named(_with_expectations(found.entries, results)),
+        errors=tuple(found.errors),
+    )
+
+
+def _awaited(future: Future[Decision]) -> Decision:
+    try:
+        return future.result()
+    except Stopped as stop:
+        return Decision("undecided", f"reading it {stop}")
+    except InputError as error:
+        return Decision("skipped", error.message)
+
+
+def _side(entry: Entry):  # type: ignore[no-untyped-def]
+    return entry.statement.sides[entry.place].tokens[0].span
+
+
+def _result(document: Document, entry: Entry, decision: Decision | None, strict: bool) -> ClaimResult:
+    sides, span = entry.statement.sides, _side(entry)
+    left, right = sides[max(entry.place - 1, 0)], sides[entry.place]
+    if decision and entry.link and decision.verdict in ("proved", "refuted"):
+        left = next(side for side in sides[entry.place - 1 :: -1] if side.node == entry.link.lefts[decision.left])
+    sign = written([right.sign]) if right.sign and right.sign is not right.tokens[0] else ""
+    text = f"{written(left.tokens)} {sign} {written(right.tokens)}" if sign else written(right.tokens)
+    result = ClaimResult(span.path, span.line, "", entry.verdict, True, text, reason=entry.reason, warning=entry.slip)
+    if decision is None:
+        return result
+    reading = decision.reading
+    if decision.verdict not in ("proved", "refuted"):
+        if not entry.is_claim:
+            return result
+        hints = tuple(document.comment.format(f"logitproof: {hint}") for hint in decision.hints)
+        reason = decision.reason or entry.reason
+        result = replace(result, reason=reason, hints=hints, warning=bool(reading and reading.remarks.stray and decision.false))
+        if decision.verdict == "skipped":
+            return result
+    if reading is None:
+        return replace(result, verdict="undecided", ok=not strict)
+    claim = replace(claim_of(reading), span=span)
+    judged = decision.result or replace(result, verdict="undecided")
+    conditions = [*map(show, reading.assumed), *reading.remarks.conditions, *judged.conditions]
+    result = replace(
+        judged,
+        file=span.path,
+        line=span.line,
+        text=text,
+        claim=claim,
+        scope=reading.scope,
+        ok=decision.verdict == "proved" or (decision.verdict == "undecided" and not strict),
+        conditions=tuple(dict.fromkeys(conditions)),
+        reason=decision.reason if decision.verdict != "undecided" else result.reason,
+        hints=result.hints,
+        warning=result.warning,
+        reading=_described(decision),
+    )
+    if judged.repair:
+        result = replace(result, suggestion=respelt(judged.repair, reading, left, right))
+    return result
+
+
+def _described(decision: Decision) -> str:
+    assert decision.reading
+    scope = decision.reading.scope
+    symbols = [f"{name}: {show_declaration(symbol)}" for name, symbol in scope.symbols.items()]
+    lines = [show(decision.reading.check), *([f"for {', '.join(symbols)}"] if symbols else [])]
+    for name, definition in scope.definitions.items():
+        signature = name if definition.parameters is None else f"{name}({', '.join(definition.parameters)})"
+        if not isinstance(definition.body, InputError):
+            lines.append(f"with {signature} = {show(definition.body)}")
+    return "\n".join(lines)
+
+
+def _with_expectations(entries: list[Entry], results: list[ClaimResult]) -> list[ClaimResult]:
+    """A formula that is expected to be refuted needs one false link, and fails if it has none."""
+    expected: dict[object, list[int]] = {}
+    for number, entry in enumerate(entries):
+        if entry.expect:
+            expected.setdefault(entry.statement.formula, []).append(number)
+    for numbers in expected.values():
+        refuted = [number for number in numbers if results[number].verdict == "refuted"]
+        for number in refuted or numbers[-1:]:
+            result = results[number]
+            claim = result.claim and replace(result.claim, expect="refuted")
+            reason = result.reason if claim else f"a hint expects a refutation, but {result.reason}"
+            results[number] = replace(result, ok=bool(refuted), claim=claim, reason=reason)
+    return results
+
+
+def _named(results: list[ClaimResult]) -> tuple[ClaimResult, ...]:
+    counts: dict[int, int] = {}
+    named = []
+    for result in results:
+        count = counts[result.line] = counts.get(result.line, 0) + 1
+        name = f"line-{result.line}" + (f"-{count}" if count > 1 else "")
+        named.append(replace(result, id=name, claim=result.claim and replace(result.claim, id=name)))
+    return tuple(named)
