@@ -23,16 +23,24 @@ class Standard:
     reach: float  # the largest exponent at an input that counts
     tolerance: float  # of the largest entry
     jolt: float  # a change of the input, as a share of it, whose effect is no fault of the function
+    floor: float  # an error below this is none
+    at_zero: float  # the error allowed where the truth is zero, and so gives no size to measure by
+
+    def allowance(self, scale: float) -> float:
+        return max(self.tolerance * scale, self.floor) if scale else self.at_zero
 
 
-# Constants in float32 are forgiven, and one part in a million is not.
-ORDINARY = Standard(FLOAT64, reach=6, tolerance=2.0**-21, jolt=2.0**-24)
+# Constants in float32 are forgiven, and a few parts in a million are not.
+ORDINARY = Standard(FLOAT64, reach=6, tolerance=2.0**-21, jolt=2.0**-24, floor=0, at_zero=1e-9)
 
 
 def in_the_tails(dtype: np.dtype) -> Standard:
-    """An error is large when three quarters of the digits are lost."""
-    eps = float(np.finfo(dtype).eps)
-    return Standard(dtype, FARTHEST, tolerance=eps**0.25, jolt=8 * eps)
+    """An error is large when three quarters of the digits are lost.
+
+    Below the root of the least float, a product of two factors may have underflowed.
+    """
+    eps, tiny = float(np.finfo(dtype).eps), float(np.finfo(dtype).tiny)
+    return Standard(dtype, FARTHEST, tolerance=eps**0.25, jolt=8 * eps, floor=4 * tiny**0.5, at_zero=np.inf)
 
 
 @dataclass(frozen=True)
@@ -79,16 +87,7 @@ class Judge:
                 at, "not finite", expected, got, f"gives {'NaN' if np.isnan(got).any() else 'infinity'}"
             )
         mismatch = Mismatch(at, "value", expected, got)
-        return mismatch if mismatch.error > self._allowance(largest(expected), got.dtype) else None
-
-    def _allowance(self, scale: float, returned: np.dtype) -> float:
-        dtype, relative = self.standard.dtype, self.standard.tolerance * scale
-        if self.standard.jolt < ORDINARY.jolt or dtype != FLOAT64:
-            # A true zero has no size to measure by. Below the root of the least float, products underflow.
-            return max(relative, 4 * float(np.finfo(dtype).tiny) ** 0.5) if scale else np.inf
-        # Terms of an ordinary size leave this much when they cancel, in whichever dtype the function works.
-        eps = float(np.finfo(returned if returned.kind == "f" else dtype).eps)
-        return relative + 8 * eps if scale else eps**0.5
+        return mismatch if mismatch.error > self.standard.allowance(largest(expected)) else None
 
     def excuses(self, mismatch: Mismatch) -> bool:
         """Whether the truth itself moves that much when the last bits of the input do."""

@@ -15,10 +15,11 @@ from logitproof.language.domains import Interval
 from logitproof.language.source import InputError
 from logitproof.referees.sampling import Sampler
 
-_WORK = 40_000  # operations for the truth; one round of each style is made whatever it costs
+_WORK = 80_000  # operations for the truth; one round of each style is made whatever it costs
 _MOST = 240
 _STYLES: tuple[Style, ...] = ("general", "round", "wide")
 _SHRINKS = 120  # simpler values that are tried
+_SINGLE = 2e-6
 _SHRUNK_BY = 1_000  # an error this much less in float64 than in float32 is rounding
 
 
@@ -39,11 +40,12 @@ class Ordinary:
         caller.settle(sorted(self.general[:8], key=lambda at: 1 in at.sizes.values())[:3])
 
     def _draws(self) -> Iterator[tuple[Style, Input | None]]:
+        """Each choice of sizes gets the same share of the work, so the small ones get more inputs."""
         sizes = self.inputs.sizes
-        work = len(_STYLES) * sum(map(self.inputs.weight, sizes))
-        rounds = max(1, min(_WORK // work, _MOST // (len(_STYLES) * len(sizes))))
-        for _, style, each in itertools.product(range(rounds), _STYLES, sizes):
-            yield style, self.inputs.draw(each, style)
+        shares = len(_STYLES) * len(sizes)
+        for turn, style, each in itertools.product(range(max(1, _MOST // shares)), _STYLES, sizes):
+            if turn * self.inputs.weight(each) <= _WORK / shares:
+                yield style, self.inputs.draw(each, style)
 
     def wrong(self) -> Mismatch | None:
         faults = (self._fault(at, style == "general") for style, at in self.tried)
@@ -60,11 +62,14 @@ class Ordinary:
         if mismatch.cause != "value":
             # A 0/0 at a tie is a right formula, badly guarded, and is left to the search of the tails.
             return mismatch if general else None
-        if self._shrinks_with_precision(mismatch):
+        if self._is_rounding(mismatch):
             return None
         return None if self.judge.excuses(mismatch) and not self._is_exact(mismatch) else mismatch
 
-    def _shrinks_with_precision(self, mismatch: Mismatch) -> bool:
+    def _is_rounding(self, mismatch: Mismatch) -> bool:
+        """Whether the error shrinks with the precision, or is the last bits of a function that stays in float32."""
+        if mismatch.got is not None and mismatch.got.dtype == FLOAT32:
+            return mismatch.error < _SINGLE * max(1, largest(mismatch.expected))
         try:
             coarse = self.caller(mismatch.at, FLOAT32)
         except (Raised, Misshapen):

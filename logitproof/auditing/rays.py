@@ -57,6 +57,11 @@ def rays(symbols: Sequence[Symbol], start: Input) -> Iterator[Ray]:
             yield Ray(start, way, f"as {names} move {way} together", moves)
 
 
+def _short(x: np.ndarray) -> np.ndarray:
+    """With three digits, for a person to read."""
+    return np.array([float(f"{entry:.3g}") for entry in x.flat]).reshape(x.shape)
+
+
 def _offset(x: np.ndarray, sign: float, t: float) -> np.ndarray:
     """Past 10**12 the entries would all round to one number."""
     return x + sign * min(t, 1e12)
@@ -85,16 +90,18 @@ def _share(x: np.ndarray, fading: np.ndarray, t: float) -> np.ndarray:
 def _in_interval(domain: Interval, x: np.ndarray, unit: np.ndarray) -> Iterator[tuple[Way, str, Move]]:
     first = (np.arange(x.size) == 0).reshape(x.shape)
     ways: list[tuple[Way, str, Move]] = [
-        ("up", "grows", lambda t: abs(unit) * t),
-        ("down", "falls", lambda t: -abs(unit) * t),
+        ("up", "grows", lambda t: _short(abs(unit) * t)),
+        ("down", "falls", lambda t: _short(-abs(unit) * t)),
     ]
     for end, side in dict.fromkeys((end, side) for end in (0.0, *ends(domain)) for side in (1, -1)):
-        ways.append(("in", f"nears {end:g}", partial(lambda a, b, t: a + b / t, end, side * abs(unit))))
+        ways.append(
+            ("in", f"nears {end:g}", partial(lambda a, b, t: a + _short(b / t), end, side * abs(unit)))
+        )
     for way, words, move in ways:
         yield way, f"as {{}} {words}", move
     if x.size == 1:
         return
-    yield "up", "as {} spreads", lambda t: unit * t
+    yield "up", "as {} spreads", lambda t: _short(unit * t)
     yield "up", "as {} moves up", partial(_offset, x, 1)
     yield "down", "as {} moves down", partial(_offset, x, -1)
     for way, words, move in ways:

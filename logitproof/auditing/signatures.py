@@ -97,6 +97,8 @@ def _parameters(function: Any, custom: Any) -> list[Parameter] | None:
 
 
 def _is_from_a_library(function: Any) -> bool:
-    function = function.func if isinstance(function, partial) else function
-    module = getattr(inspect.unwrap(function), "__module__", None) or type(function).__module__
-    return module.partition(".")[0] in _LIBRARIES
+    function = inspect.unwrap(function.func if isinstance(function, partial) else function)
+    module = getattr(function, "__module__", None) or type(function).__module__
+    # What is compiled from text in a copy of a library's namespace bears its name too.
+    is_typed_in = inspect.isfunction(function) and function.__code__.co_filename.startswith("<")
+    return module.partition(".")[0] in _LIBRARIES and not is_typed_in

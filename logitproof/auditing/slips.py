@@ -58,7 +58,7 @@ def _samples(ordinary: Ordinary) -> Iterator[_Sample]:
 
 
 def _close(a: np.ndarray | None, b: np.ndarray) -> bool:
-    return a is not None and a.shape == b.shape and largest(a - b) <= _CLOSE * largest(b) + 1e-13
+    return a is not None and a.shape == b.shape and largest(a - b) <= _CLOSE * (largest(b) or 1)
 
 
 def _always(samples: Sequence[_Sample], guess: Callable[[_Sample], np.ndarray | None]) -> bool:
@@ -118,10 +118,11 @@ def _factor(target: Target, samples: Sequence[_Sample], parts: Sequence[np.ndarr
         if part is None:
             return None
         part, gap = np.broadcast_to(part, sample.expected.shape), sample.got - sample.expected
-        extra = float(np.vdot(gap, part) / np.vdot(part, part)) if largest(part) > 1e-6 else 0.0
-        if not _close(sample.expected + extra * part, sample.got):
+        tells = largest(part) > 1e-4 * largest(sample.expected)
+        extra = float(np.vdot(gap, part) / np.vdot(part, part)) if tells else 0.0
+        if largest(gap - extra * part) > _CLOSE * (largest(sample.expected) or 1):
             return None
-        if largest(part) > 1e-6:
+        if tells:
             ratios.append((sample.at, 1 + extra))
     if len(ratios) < 2 or all(abs(ratio - 1) < _CLOSE for _, ratio in ratios):
         return None

@@ -1,7 +1,7 @@
 """Look for extreme inputs at which a right function fails, and for where each failure starts."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,16 +10,23 @@ from logitproof.auditing.judging import Judge, Mismatch, in_the_tails
 from logitproof.auditing.ordinary import Ordinary
 from logitproof.auditing.rays import Ray, is_inside, rays
 from logitproof.auditing.target import Input
+from logitproof.language.domains import Interval
 
 _FARTHEST = {FLOAT32: 1e30, FLOAT64: 1e250}
-# Every ray gets the first rungs. The others follow while work allows, and catch a guard that is set too
-# late: exp(-x) is lost beside 1 at 17 and 37, its square overflows at 45 and 355, and itself at 89 and 710.
-_LADDERS = (
-    (20, 100, 800, 9e3, 1e9, 1e17, math.inf),
-    (3, 10, 40, 400, 3e3, 1e5, 1e7, 1e13, 1e22, 1e50, 1e120),
-    (6, 14, 17, 27, 34, 47, 65, 89, 200, 360, 711, 1500, 3e4, 1e6, 1e11, 1e15, 1e80, 1e160),
+_COARSE = (20, 100, 800, 9e3, 1e9, 1e17, math.inf)
+# These catch a guard that is set too late: exp(-x) is lost beside 1 at 17 and 37, its square overflows at
+# 45 and 355, and it overflows itself at 89 and 710.
+_FINE = (3, 6, 10, 17, 40, 47, 89, 360, 711, 3e3, 1e5, 1e7, 1e13, 1e22, 1e50, 1e120, 1e160)
+_DENSE = tuple(float(f"{t:.3g}") for t in (*np.geomspace(1.2, 1e3, 50), *np.geomspace(2e3, 2e15, 13)))
+# A ladder and the starts that climb it. The first round is always made, and the others while work allows.
+_ROUNDS = (
+    (_COARSE, slice(0, 2)),
+    (_FINE, slice(0, 1)),
+    (_COARSE, slice(2, None)),
+    (_DENSE, slice(0, 1)),
+    (_FINE, slice(1, 2)),
 )
-_WORK = 80_000  # operations for the truth
+_WORK = 120_000  # operations for the truth
 _MOST = 1_200
 
 
@@ -27,24 +34,20 @@ class Tails:
     def __init__(self, ordinary: Ordinary, dtype: np.dtype) -> None:
         self.ordinary, self.target, self.dtype = ordinary, ordinary.target, dtype
         self.judge = Judge(ordinary.caller, in_the_tails(dtype))
-        self._ladders = [sorted({min(t, _FARTHEST[dtype]) for t in ladder}) for ladder in _LADDERS]
 
     def unstable(self) -> list[tuple[Mismatch, str]]:
         """One fault of each cause and direction, with words for where it lies. The gravest come first."""
         found: dict[tuple[str, str], tuple[Mismatch, str]] = {}
         for ray, at in self._extremes():
             mismatch = self.judge.mismatch(at)
-            if (
-                mismatch
-                and (key := (mismatch.cause, ray.way)) not in found
-                and not self.judge.excuses(mismatch)
-            ):
-                found[key] = self._onset(ray, mismatch), ray.words
+            is_new = mismatch and (mismatch.cause, ray.way) not in found
+            if mismatch and is_new and not self.judge.excuses(mismatch):
+                found[mismatch.cause, ray.way] = self._onset(ray, mismatch), ray.words
         inputs = (at for at in self.ordinary.in_dtype(self.dtype) if is_inside(self.target.symbols, at))
         for at in sorted(inputs, key=lambda at: self.ordinary.inputs.weight(at.sizes)):
             mismatch = self.judge.mismatch(at)
-            known = mismatch and any(cause == mismatch.cause for cause, _ in found)
-            if mismatch and not known and not self.judge.excuses(mismatch):
+            is_new = mismatch and all(cause != mismatch.cause for cause, _ in found)
+            if mismatch and is_new and not self.judge.excuses(mismatch):
                 found[mismatch.cause, ""] = mismatch, "at an ordinary input"
         return sorted(found.values(), key=lambda fault: fault[0].cause == "value")
 
@@ -57,36 +60,28 @@ class Tails:
         return [self._tidied(at) for at in (*least[:1], *fuller[:1], *least[1:3], *fuller[1:2])]
 
     def _tidied(self, at: Input) -> Input:
-        """With short numbers where the domains allow, for a person to read."""
-        for name, x in at.values.items():
-            short = at.moved({name: x.round(1)})
-            symbol = next(symbol for symbol in self.target.symbols if symbol.name == name)
-            distinct = len(np.unique(abs(short.values[name]))) == x.size and short.values[name].all()
-            plain = distinct and hasattr(symbol.domain, "low") and is_inside([symbol], short)
-            at = short if plain and self.target.truth(short) is not None else at
+        """With short numbers for a person to read, where they make no tie and no zero."""
+        for symbol in self.target.symbols:
+            x = at.values[symbol.name].round(1)
+            short, general = at.moved({symbol.name: x}), x.all() and len(np.unique(abs(x))) == x.size
+            fits = general and isinstance(symbol.domain, Interval) and is_inside([symbol], short)
+            at = short if fits and self.target.truth(short) is not None else at
         return at
 
     def _extremes(self) -> Iterator[tuple[Ray, Input]]:
         starts, work, count = self._starts(), 0, 0
-        rounds = [
-            (self._ladders[0], starts[:2]),
-            (self._ladders[1], starts[:1]),
-            (self._ladders[0], starts[2:]),
-        ]
-        rounds += [
-            (self._ladders[2], starts[:1]),
-            (self._ladders[1], starts[1:2]),
-            (self._ladders[2], starts[1:2]),
-        ]
-        for turn, (ladder, chosen) in enumerate(rounds):
-            for ray in (ray for start in chosen for ray in rays(self.target.symbols, start)):
+        for turn, (ladder, chosen) in enumerate(_ROUNDS):
+            for ray in (ray for start in starts[chosen] for ray in rays(self.target.symbols, start)):
                 if turn and (work > _WORK or count > _MOST):
                     return
-                for at in filter(None, (ray.at(t, self.dtype) for t in ladder)):
+                for at in filter(None, (ray.at(t, self.dtype) for t in self._rungs(ladder))):
                     if self.target.is_beyond_reach(at):
                         break
                     work, count = work + self.ordinary.inputs.weight(at.sizes), count + 1
                     yield ray, at
+
+    def _rungs(self, ladder: Iterable[float]) -> list[float]:
+        return sorted({min(t, _FARTHEST[self.dtype]) for t in ladder})
 
     def _onset(self, ray: Ray, found: Mismatch) -> Mismatch:
         """The first point of the ray that fails in the same way, to three digits."""
@@ -97,7 +92,7 @@ class Tails:
             return mismatch if mismatch and mismatch.cause == found.cause else None
 
         good = 1.0
-        for bad in sorted({t for ladder in self._ladders for t in ladder}):
+        for bad in self._rungs((1, *_COARSE, *_FINE, *_DENSE)):
             if first := fault(bad):
                 break
             good = bad
