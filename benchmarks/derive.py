@@ -52,7 +52,9 @@ def measure(paths: list[Path], verbose: bool) -> Iterator[tuple[bool, bool, floa
             found = derive(Checker(case.scope), asked, claim.given)
             seconds = time.perf_counter() - start
             text = show(found.expression) if isinstance(found, Derived) else f"not proved: {found.reason}"
-            ratio = length(found.expression) / length(textbook) if isinstance(found, Derived) else float("inf")
+            ratio = (
+                length(found.expression) / length(textbook) if isinstance(found, Derived) else float("inf")
+            )
             passes = ratio <= 1.5 and " for " not in text and "einsum" not in text
             if verbose or not passes:
                 print(f"{'ok  ' if passes else 'MISS'} {ratio:.2f} {seconds:.2f} s {show(asked)}")

@@ -28,8 +28,9 @@ def style_for(setting: Setting, *exprs: Expr) -> Style:
     bodies = {call.args[0] for expr in exprs for call in derivatives_in(setting, expr) if call.args}
     # A loss stays out of its own derivative, unless the claim has it there.
     uses = [use for expr in exprs for use in free_uses(expr)]
-    once = [use for use in uses if isinstance(use, s.Name) and use in bodies and uses.count(use) == 1]
-    losses = {use.name for use in once if not setting.rank(use)}
+    names = [use.name for use in uses]
+    once = [use for use in uses if use in bodies and names.count(use.name) == 1 and use.name in setting.names]
+    losses = {use.name for use in once if exprs[1:] or isinstance(use, s.Name)} - setting.scope.symbols.keys()
     return Style(loose, avoid=setting.names.difference(*map(setting.mentioned, exprs)) | losses)
 
 
@@ -90,7 +91,7 @@ def _is_looped(expr: Expr) -> bool:
 
 
 def _shorter(setting: Setting, expr: Expr, goal: Expr | None, style: Style) -> Iterator[Line]:
-    """In matrix form, then simplified, then with the help of the domains, for as long as that nears the goal."""
+    """In matrix form, then simplified, then with the domains' help, for as long as that nears the goal."""
     if derivatives_in(setting, expr) or (goal and w.leaves(goal) == w.leaves(expr)):
         return
     if goal and _is_looped(goal) and _is_looped(expr):
@@ -102,8 +103,9 @@ def _shorter(setting: Setting, expr: Expr, goal: Expr | None, style: Style) -> I
         form = proposals(setting, expr, each)[0]
         arrived = goal and w.leaves(form) == w.leaves(goal)
         nearer = weight(form) < 0.85 * weight(expr) and (not goal or weight(form) > 0.6 * weight(goal))
-        if goal and not arrived and _names(form) == _names(goal) and weight(goal) < 1.3 * weight(form):
-            return  # the goal is as near
+        as_near = goal and _names(form) == _names(goal) and weight(goal) < 1.3 * weight(form)
+        if as_near and not arrived and not each.literal:
+            return
         if arrived or (w.leaves(form) != w.leaves(expr) and nearer):
             yield Line(expr := form, "==")
         if arrived:
@@ -116,16 +118,17 @@ def _unfold(setting: Setting, ahead: list[Line], behind: list[Line]) -> None:
     added: list[list[tuple[Expr, list[str]]]] = [[], []]
 
     def matters(use: s.Name | s.Call) -> bool:
-        return not setting.alike(ends[0], ends[1], opaque=[use.name])
+        if isinstance(use, s.Call) and (
+            use.name in setting.names or any(use.name not in _names(e) for e in ends)
+        ):
+            return True
+        return setting.rests_on(ends[0], ends[1], use.name)
 
     for _ in range(_UNFOLDINGS):
         uses = [{use: None for use in free_uses(end) if is_defined(setting, use)} for end in ends]
         lone = [[use for use in uses[side] if use not in uses[1 - side]] for side in (0, 1)]
-        functions = {use.name for use in lone[0] + lone[1] if isinstance(use, s.Call)}
-        lone = [
-            [use for use in uses[side] if use.name in functions or (use in lone[side] and matters(use))]
-            for side in (0, 1)
-        ]
+        needed = {use.name for use in lone[0] + lone[1] if matters(use)}
+        lone = [[use for use in uses[side] if use.name in needed] for side in (0, 1)]
         for side in (0, 1):
             # One that the other end will come to use is worth waiting for, and the built-in ones go last.
             coming = {
@@ -178,7 +181,7 @@ def _link(setting: Setting, previous: Line, lines: Sequence[Line], whole: Expr) 
     """The last of these lines, as one step that stands for them all."""
     relation = next((line.relation for line in lines if line.relation != "=="), "==")
     a, b = previous.expression, lines[-1].expression
-    proof = setting.proof(s.Chain((a, b), (relation,)))
+    proof = setting.proof(link := s.Chain((a, b), (relation,)))
     if not isinstance(proof, Proof):
         return None
     extra: list[str] = []
@@ -189,6 +192,10 @@ def _link(setting: Setting, previous: Line, lines: Sequence[Line], whole: Expr) 
         extra = [condition for condition in proof.conditions if condition not in known.conditions]
         if extra and not known.conditions:
             return None
+        if extra and isinstance(again := setting.assuming(known.conditions).proof(link), Proof):
+            extra = [
+                condition for condition in extra if again.conditions
+            ]  # or they are the same in other words
     reasons = [line.reason for line in lines]
     if relation != "==":
         reasons = [line.reason or rules_of(proof) for line in lines if line.relation != "=="]

@@ -6,14 +6,13 @@ from functools import cached_property
 from itertools import count
 from string import ascii_lowercase
 
+from logitproof.deriving import habits
 from logitproof.deriving import writing as w
 from logitproof.deriving.algebra import distributed, groups
 from logitproof.deriving.products import (
     HALF,
-    UNIT,
     Powers,
     Spelled,
-    closed,
     cost,
     free,
     is_atom,
@@ -22,7 +21,6 @@ from logitproof.deriving.products import (
     is_sum,
     is_within,
     minus,
-    name_of,
     opened,
     plus,
     product,
@@ -41,7 +39,6 @@ from logitproof.kernel.terms import (
     Entry,
     Formula,
     Index,
-    Input,
     Op,
     Smooth,
     Term,
@@ -50,7 +47,6 @@ from logitproof.kernel.terms import (
     term,
 )
 from logitproof.language import syntax as s
-from logitproof.language.calculus import CALCULUS
 from logitproof.language.printing import show
 from logitproof.language.sizes import Shape
 from logitproof.language.syntax import Expr
@@ -137,10 +133,12 @@ class Lifter:
             case Op("equal", (a, b)) if is_delta(t):
                 return self._delta(t, a, b, axes)
             case Op("where", (test, yes, no)):
-                if _polarity(test) is False:
+                if habits.polarity(test) is False:
                     test, yes, no = minus(ONE, test), no, yes
                 return w.call("where", self._test(test, axes), self._fit(yes, axes), self._fit(no, axes))
-            case Op("less" | "equal" | "add") if _polarity(t) is not None and not _is_off_diagonal(t):
+            case Op("less" | "equal" | "add") if habits.polarity(
+                t
+            ) is not None and not habits.is_off_diagonal(t):
                 return w.call("where", self._test(t, axes), w.number(1), w.number(0))
             case Op("add"):
                 options = [self._sum(t, axes)]
@@ -206,7 +204,7 @@ class Lifter:
         return w.call("at", w.call("diff", w.call(t.name, dummy), dummy, *order), dummy, arg)
 
     def _test(self, t: Term, axes: Axes) -> Expr:
-        holds = _polarity(t)
+        holds = habits.polarity(t)
         if holds is None:
             if is_op(t, "mul") and split(t)[0] == 1:
                 first, *rest = (self._test(factor, axes) for factor in t.args)
@@ -233,13 +231,15 @@ class Lifter:
         for part in t.args:
             number, powers = split(part)
             # `+ X.T @ (p - y)` is how people write `- X.T @ (y - p)`.
-            taken = number < 0 and not any(e == 1 and is_sum(b) and _turns(b) for b, e in powers.items())
+            taken = number < 0 and not any(
+                e == 1 and is_sum(b) and habits.turns(b) for b, e in powers.items()
+            )
             expr = self._fit(scale(-1, part) if taken else part, axes)
             # As in `1 + exp(x)`, `X @ w + b` and `k + 1`.
             if isinstance(part, Const):
-                place = -9.0 if part is ONE and len(t.args) == 2 and not _is_linear(t.args[1]) else 9.0
+                place = -9.0 if part is ONE and len(t.args) == 2 and not habits.is_linear(t.args[1]) else 9.0
             else:
-                place = -len(self._live(part)) - any(map(_is_contraction, powers)) / 2
+                place = -len(self._live(part)) - any(map(habits.is_contraction, powers)) / 2
             parts.append(((taken, place, len(powers), w.length(expr) // 8, show(expr)), expr))
         parts.sort(key=lambda part: part[0])
         return w.added((key[0], expr) for key, expr in parts)
@@ -261,11 +261,13 @@ class Lifter:
 
     def _signed(self, number: Fraction, powers: dict[Term, Fraction], axes: Axes) -> Expr:
         """One of the sums takes in a minus sign, if it can."""
-        factors = {_upright(base) if e % 2 == 0 else base: e for base, e in powers.items()}
+        factors = {habits.upright(base) if e % 2 == 0 else base: e for base, e in powers.items()}
         if number < 0:
-            for base in sorted(factors, key=lambda b: (not _turns(b), -factors[b], -cost(b))):
-                if factors[base] % 2 == 1 and (_turns(base) or (len(factors) == 1 and _is_mixed(base))):
-                    factors[_opposite(base)], number = factors.pop(base), -number
+            for base in sorted(factors, key=lambda b: (not habits.turns(b), -factors[b], -cost(b))):
+                if factors[base] % 2 == 1 and (
+                    habits.turns(base) or (len(factors) == 1 and habits.is_mixed(base))
+                ):
+                    factors[habits.opposite(base)], number = factors.pop(base), -number
                     break
         expr = self._fraction(abs(number), factors, axes)
         return w.negative(expr) if number < 0 else expr
@@ -288,13 +290,21 @@ class Lifter:
             exponents[inner] = plus(exponents.get(inner, ZERO), times(exponent, exponents.pop(base)))
 
         def group(bases: list[Term], shape: Axes, top: list[Expr], bottom: list[Expr]) -> Expr:
-            scalars = len(top) + sum(not self._live(b) and not _is_below(exponents[b]) for b in bases)
-            for base in sorted(bases, key=lambda b: (len(self._live(b)) > 0, _lateness(b), cost(b), rank(b))):
+            scalars = len(top) + sum(not self._live(b) and not habits.is_below(exponents[b]) for b in bases)
+            for base in sorted(
+                bases, key=lambda b: (len(self._live(b)) > 0, habits.lateness(b), cost(b), rank(b))
+            ):
                 exponent, expr = exponents[base], self._fit(base, shape)
                 if base in means:
                     expr = self._mean(base, shape)
-                side, exponent = (bottom, scale(-1, exponent)) if _is_below(exponent) else (top, exponent)
-                if isinstance(exponent, Const) and exponent.value.denominator == 2 and (v := _squared(base)):
+                side, exponent = (
+                    (bottom, scale(-1, exponent)) if habits.is_below(exponent) else (top, exponent)
+                )
+                if (
+                    isinstance(exponent, Const)
+                    and exponent.value.denominator == 2
+                    and (v := habits.squared(base))
+                ):
                     expr, exponent = w.call("norm", self._exact(v, free(v))), scale(2, exponent)
                 if exponent is term(HALF):
                     expr = w.call("sqrt", expr)
@@ -322,7 +332,7 @@ class Lifter:
             if bool(rows) == bool(columns):
                 return group(list(exponents), axes, top, bottom)
             core = w.call("diag", group(rows + columns, axes[:1] if rows else axes[1:], [], []))
-        elif rows and not any(_is_rowwise(base) for base in rows) and len(matrices) == 1:
+        elif rows and not any(habits.is_rowwise(base) for base in rows) and len(matrices) == 1:
             core = w.matmul(w.call("diag", group(rows, axes[:1], [], [])), group(matrices, axes, [], []))
             if columns:
                 core = w.matmul(core, w.call("diag", group(columns, axes[1:], [], [])))
@@ -399,8 +409,8 @@ class Lifter:
         number, powers = split(body)
         if not axes and isinstance(body, Entry) and is_atom(body) and body.args == (k, k):
             return w.call("trace", body.tensor.syntax)  # type: ignore[attr-defined]
-        if number == -1 and (turned := next((b for b in powers if powers[b] == 1 and _turns(b)), None)):
-            number, powers = -number, {_opposite(b) if b is turned else b: e for b, e in powers.items()}
+        if number == -1 and (turned := next((b for b in powers if powers[b] == 1 and habits.turns(b)), None)):
+            number, powers = -number, {habits.opposite(b) if b is turned else b: e for b, e in powers.items()}
         if len(axes) > 2 or number != 1 or is_op(body, "add"):
             return None
         if not axes:
@@ -472,79 +482,3 @@ def _transposes(expr: Expr) -> int:
 
 def _overlap(sides: list[dict[Term, Fraction]]) -> bool:
     return len(sides) == 2 and not sides[0].keys().isdisjoint(sides[1])
-
-
-def _is_below(exponent: Term) -> bool:
-    return isinstance(exponent, Const) and exponent.value < 0
-
-
-def _is_rowwise(t: Term) -> bool:
-    """Whether this holds a reduction along one axis, which broadcasts back by `keepdims`."""
-    reductions = (u for u in subterms(t) if isinstance(u, Entry) and isinstance(u.tensor, Formula))
-    return any(free(u) and not _is_contraction(u) for u in reductions)
-
-
-def _is_contraction(t: Term) -> bool:
-    return is_sum(t) and len({len(free(f)) for f in split(opened(t)[0])[1]}) > 1
-
-
-def _polarity(t: Term) -> bool | None:
-    """True for a comparison, False for one less a comparison, and None for anything else."""
-    if is_op(t, "less", "equal"):
-        return True
-    return False if is_op(t, "add") and t.args[0] is ONE and is_op(minus(ONE, t), "less", "equal") else None
-
-
-def _is_off_diagonal(t: Term) -> bool:
-    return is_op(t, "add") and is_delta(minus(ONE, t))
-
-
-def _lateness(t: Term) -> int:
-    """Plain factors are written first, then functions, sums in brackets, matrix products and derivatives."""
-    if is_op(t, "mul"):
-        return 0
-    if name_of(t) in CALCULUS:
-        return 4
-    if isinstance(t, Entry) and isinstance(t.tensor, Spelled) and not t.args:
-        return -isinstance(t.tensor.value, Input) * (w.length(t.tensor.syntax) > 1)  # `beta * x`
-    return 3 if is_sum(t) else 2 if is_op(t, "add") else 1 if isinstance(t, Op | Smooth) else 0
-
-
-def _squared(t: Term) -> Term | None:
-    """The vector of which this is the squared length."""
-    if not is_sum(t) or free(t):
-        return None
-    number, powers = split(opened(t)[0])
-    if number != 1 or set(powers.values()) != {2}:
-        return None
-    return _upright(product(1, dict.fromkeys(powers, UNIT)))
-
-
-def _is_linear(t: Term) -> bool:
-    return all(e == 1 and not isinstance(base, Op) for base, e in split(t)[1].items())
-
-
-def _is_mixed(t: Term) -> bool:
-    return is_op(t, "add") and any(split(part)[0] < 0 for part in t.args)
-
-
-def _upright(t: Term) -> Term:
-    """A difference whose sign does not matter, with its weightiest term first: `X @ w - y`, `x - mean(x)`."""
-    if not _turns(t) or is_sum(t):
-        return t
-    first = max(t.args, key=lambda part: (len(free(part)), cost(product(1, split(part)[1]))))
-    return scale(-1, t) if split(first)[0] < 0 else t
-
-
-def _turns(t: Term) -> bool:
-    """Whether the opposite of a factor can be written without a leading minus, and reads no worse."""
-    if is_sum(t):
-        return any(e == 1 and _turns(b) for b, e in split(opened(t)[0])[1].items())
-    return _is_mixed(t) and (len(t.args) > 2 or not isinstance(t.args[0], Const))
-
-
-def _opposite(t: Term) -> Term:
-    if not is_sum(t):
-        return scale(-1, t)
-    body, bound = opened(t)
-    return closed(scale(-1, body), bound)

@@ -172,10 +172,10 @@ def product(number: Fraction | int, powers: Powers) -> Term:
         exponent = powers[base]
         if not exponent:
             continue
-        if exponent.denominator == 1 and (isinstance(base, Const) or split(base) != (1, {base: 1})):
-            # A root has been squared, and what was under it comes apart again.
-            if (whole := raised(base, exponent)) is not Op("pow", (base, term(exponent))):
-                return times(whole, product(number, {b: e for b, e in powers.items() if b is not base}))
+        # If a root has been squared, what was under it comes apart again.
+        freed = exponent.denominator == 1 and (isinstance(base, Const) or split(base) != (1, {base: 1}))
+        if freed and (whole := raised(base, exponent)) is not Op("pow", (base, term(exponent))):
+            return times(whole, product(number, {b: e for b, e in powers.items() if b is not base}))
         if isinstance(base, Const) and abs(exponent) == HALF and base.value.denominator == 1:
             # 2 / sqrt(2) is sqrt(2).
             shifted = number * base.value ** int(2 * exponent)
@@ -327,7 +327,7 @@ def opened(entry: Term, first: int = 0) -> tuple[Term, tuple[Index, ...]]:
 
 @remembered
 def cost(t: Term) -> float:
-    """About how many characters the term takes in matrix form. A name counts as short, whatever its length."""
+    """About how many characters the term takes in matrix form. A long name counts for less."""
     match t:
         case Const(value):
             digits = (value.numerator.bit_length() + value.denominator.bit_length()) // 4

@@ -6,7 +6,6 @@ from dataclasses import replace
 from logitproof.deriving import writing as w
 from logitproof.deriving.setting import Loose, Setting
 from logitproof.deriving.simplifying import Simplifier, Style, solutions
-from logitproof.kernel.prover import Proof
 from logitproof.language import syntax as s
 from logitproof.language.printing import show
 from logitproof.language.source import InputError
@@ -63,15 +62,15 @@ def _forms(setting: Setting, expr: Expr, style: Style) -> list[Expr]:
     """A loss stays out of its own derivative, unless that is much the shorter for it, as a density's is."""
     forms = list(Simplifier(setting, expr, style).forms())
     loss = expr.args[0] if isinstance(expr, s.Call) and expr.name in DERIVATIVES else None
-    if isinstance(loss, s.Name) and loss.name in setting.scope.definitions and _mentions(forms[0], loss):
-        if not setting.node(loss).shape:
-            plain = list(Simplifier(setting, expr, replace(style, avoid=style.avoid | {loss.name})).forms())
-            return plain + forms * (weight(plain[0]) > 1.4 * weight(forms[0]))
+    defined = isinstance(loss, s.Name) and loss.name in setting.scope.definitions
+    if isinstance(loss, s.Name) and defined and _mentions(forms[0], loss) and not setting.rank(loss):
+        plain = list(Simplifier(setting, expr, replace(style, avoid=style.avoid | {loss.name})).forms())
+        return plain + forms * (weight(plain[0]) > 1.4 * weight(forms[0]))
     return forms
 
 
 def _mentions(expr: Expr, name: Expr) -> bool:
-    return name in free_uses(expr)
+    return any(use == name for use in free_uses(expr))
 
 
 def candidates(setting: Setting, expr: Expr, loose: Loose = frozenset()) -> Iterator[Expr]:
@@ -82,10 +81,3 @@ def candidates(setting: Setting, expr: Expr, loose: Loose = frozenset()) -> Iter
     literal = Simplifier(setting, expr, Style(loose, guess=False, literal=True))
     yield from literal.forms()
     yield literal.indexed()
-
-
-def first_proved(setting: Setting, expr: Expr, forms: Iterator[Expr]) -> tuple[Expr, Proof] | None:
-    for form in forms:
-        if isinstance(proof := setting.proof(equation(expr, form)), Proof):
-            return form, proof
-    return None

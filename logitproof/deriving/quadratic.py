@@ -29,7 +29,7 @@ def quadratic_form(setting: Setting, matrix: Expr, direction: Expr) -> Expr:
     assert v
     left, right = axes[: len(v.shape)], axes[len(v.shape) :]
     order = tuple(axis for pair in zip(left, right, strict=True) for axis in pair)
-    tidier, parts = simplifier.tidier, []
+    tidier, parts = simplifier.tidier, list[Term]()
     pending: list[tuple[Term, tuple[Index, ...]]] = [(simplifier.body, ())]
     while pending:
         body, outer = pending.pop()

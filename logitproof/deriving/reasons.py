@@ -8,7 +8,7 @@ from logitproof.deriving.derivation import Derived, derive
 from logitproof.deriving.proposing import equation
 from logitproof.deriving.setting import Setting
 from logitproof.deriving.simplifying import Simplifier, Style
-from logitproof.deriving.unfolding import built_in, is_defined
+from logitproof.deriving.unfolding import body_of, built_in, is_defined
 from logitproof.kernel.prover import Proof
 from logitproof.language import domains
 from logitproof.language import syntax as s
@@ -73,14 +73,14 @@ def rules_of(proof: Proof, otherwise: str = "simplify") -> str:
 
 
 def why_equal(setting: Setting, a: Expr, b: Expr, proof: Proof) -> str:
-    """Why one formula without calculus in it equals another."""
+    """Why one formula equals another. A fact is named only if the two would differ without it."""
     if not (setting.is_plain(a) and setting.is_plain(b)):
         limited = _calls(a, "limit") != _calls(b, "limit")
         return rules_of(proof, "take the limit" if limited else "simplify")
     facts = list(_facts(setting, a, b))
     if names := _used_definitions(setting, a, b):
         return joined([definitions(names), *facts])
-    return joined([*facts, *_laws(setting, a, b, proof, bool(facts))]) or _algebra(a, b)
+    return joined([*facts, *_laws(setting, a, b, proof)]) or _algebra(a, b)
 
 
 def _facts(setting: Setting, a: Expr, b: Expr) -> Iterator[str]:
@@ -111,14 +111,13 @@ def _defined(setting: Setting, expr: Expr) -> dict[str, Expr]:
 
 
 def _used_definitions(setting: Setting, a: Expr, b: Expr) -> list[str]:
-    """Those that come or go, but not inside another that does; or else those that cannot be forgotten."""
+    """Those that come or go, or else the case's own that stay; but none that stands inside another."""
     left, right = _defined(setting, a), _defined(setting, b)
-    moved = {name: use for name, use in (left | right).items() if (name in left) != (name in right)}
-    values = [name for name, use in (left | right).items() if isinstance(use, s.Name)]
-    if values and (setting.alike(a, b, opaque=values) or not setting.alike(a, b)):
-        values = []
-    needed = [name for name in values if not setting.alike(a, b, opaque=[name])]
-    names = [name for name in moved if name in needed or isinstance(moved[name], s.Call)] or needed
+    moved = [name for name in left | right if (name in left) != (name in right)]
+    own = [name for name in left if name in right and name in setting.names]
+    own = [name for name in own if built_in(setting, body_of(setting, left[name]) or a) != "softmax"]
+    needed = ([name for name in some if setting.rests_on(a, b, name)] for some in (moved, own))
+    names = next(filter(None, needed), []) if setting.alike(a, b) else moved
     inside = {
         inner
         for name in names
@@ -138,32 +137,33 @@ def _count(expr: Expr, kind: type) -> int:
     return sum(isinstance(part, kind) for part, _ in scoped(expr))
 
 
-def _laws(setting: Setting, a: Expr, b: Expr, proof: Proof, facts: bool) -> Iterator[str]:
+def _laws(setting: Setting, a: Expr, b: Expr, proof: Proof) -> Iterator[str]:
     def changed(*functions: str) -> bool:
         return _calls(a, *functions) != _calls(b, *functions)
 
-    rules = [step.rule for step in proof.steps]
-    if "split into cases" in rules and changed(*_BRANCHING):
+    def uses(function: str) -> bool:
+        return changed(function) and setting.rests_on(a, b, function)
+
+    split = any(step.rule == "split into cases" for step in proof.steps)
+    if any(bool(_calls(a, f)) != bool(_calls(b, f)) or (split and changed(f)) for f in _BRANCHING):
         yield "by cases"
-    if changed("inv"):
-        yield "a matrix times its inverse"
-    if changed("prod") and changed("log"):
-        yield "the logarithm of a product is a sum"
-    elif _calls(a, "delta") and not _calls(b, "delta") and _count(a, s.For) > _count(b, s.For):
+    if uses("inv"):
+        yield "properties of the inverse"
+    if uses("log"):
+        yield "the logarithm of a product is a sum" if changed("prod") else "laws of logarithms"
+    elif factor := _widened(setting, a, b):
+        yield factor
+    elif uses("exp"):
+        yield "laws of exponentials"
+    elif uses("sigmoid"):
+        letter = setting.unused("utsxv")
+        yield f"`sigmoid(-{letter}) == 1 - sigmoid({letter})`"
+    elif "softmax" in setting.mentioned(a) and setting.rests_on(a, b, "softmax"):
+        yield "a softmax sums to 1"
+    if _calls(a, "delta") and not _calls(b, "delta") and _count(a, s.For) > _count(b, s.For):
         yield "the sum collapses"
     elif _is_indexed(a) != _is_indexed(b):
         yield "matrix form" if _is_indexed(a) else "entry by entry"
-    elif changed("log"):
-        yield "laws of logarithms"
-    elif factor := _widened(setting, a, b):
-        yield factor
-    elif changed("exp") and _calls(a, "exp") and _calls(b, "exp"):
-        yield "laws of exponentials"
-    elif changed("sigmoid") and _calls(a, "sigmoid") and _calls(b, "sigmoid"):
-        letter = setting.unused("utsxv")
-        yield f"`sigmoid(-{letter}) == 1 - sigmoid({letter})`"
-    elif "softmax" in setting.mentioned(a) and len(_calls(a, "sum")) > len(_calls(b, "sum")) and not facts:
-        yield "a softmax sums to 1"
 
 
 def _is_indexed(expr: Expr) -> bool:

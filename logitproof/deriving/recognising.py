@@ -150,7 +150,7 @@ class Recogniser:
     def _constants(self) -> tuple[list[Term], np.ndarray]:
         """The factors by which a definition often differs from a part of a derivative."""
         roots = {term(2): 2, PI: np.pi, scale(2, PI): 2 * np.pi}
-        sizes = {Dim(name): size for name, size in self.sample.sizes.items()}
+        sizes: dict[Term, float] = {Dim(name): size for name, size in self.sample.sizes.items()}
         powers = [(base, value, e) for e in (1, -1, HALF, -HALF) for base, value in sizes.items()]
         powers += [(base, value, e) for e in (HALF, -HALF) for base, value in roots.items()]
         values = [1.0, *(value ** float(e) for _, value, e in powers)]

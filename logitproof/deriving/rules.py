@@ -37,6 +37,11 @@ def derivatives_in(setting: Setting, expr: Expr) -> list[s.Call]:
 
 def differentiated(setting: Setting, expr: Expr, style: Style) -> Iterator[Line]:
     """The lines that follow `expr`. In each, one rule has been applied to every derivative."""
+    match expr:
+        case s.Call("diff", (s.Call(name, (x,)) as f, target)) if x == target and built_in(setting, f):
+            # The slope of a built-in function is what is asked, and so cannot be its own reason.
+            if body := body_of(setting, f):
+                yield Line(expr := w.call("diff", body, x), "==", definitions([name]))
     for done in range(_ROUNDS):
         line = advanced(setting, expr, style, done)
         if line.expression == expr:
@@ -94,7 +99,8 @@ def _step(
     nested = len(call.args) == 2 and not setting.is_plain(_within(call.args[0], loops))
     inner = (call.args[0], call.args[1]) if nested else inner_derivative(call)
     if inner and not loops and not last:
-        first = proposals(setting, inner[0], Style(setting.constrained(inner[1])))[0]
+        avoid = style.avoid & setting.mentioned(call.args[0])
+        first = proposals(setting, inner[0], Style(setting.constrained(inner[1]), avoid=avoid))[0]
         name = "jacobian" if call.name == "hessian" else call.name
         return w.call(
             name, first, inner[1]
@@ -154,7 +160,7 @@ class Derivative:
             if names and not self._rank(body) and (opening or self._is_compound(whole)):
                 return self._of(whole), definitions(names)
             if not self._rank(body) and self._is_compound(body):
-                if self._is_worth(spread := self._spread(body)):
+                if (opening or roomy) and self._is_worth(spread := self._spread(body)):
                     return spread, "term by term"
                 if found := self._product_rule():
                     return found
@@ -218,13 +224,19 @@ class Derivative:
         calls = (use for use in free_uses(expr) if isinstance(use, s.Call) and self._varies(use))
         return [use for use in calls if use.name not in ("sum", "mean", "trace", "dot", "outer", "diag")]
 
+    def _bends(self, expr: Expr) -> bool:
+        """Whether it needs the chain rule: it holds a function, or a power of more than a name."""
+        bases = (part.left for part, _ in scoped(expr) if isinstance(part, s.Binary) and part.op == "**")
+        return bool(self._calls(expr)) or any(isinstance(b, s.Binary) and self._varies(b) for b in bases)
+
     def _is_compound(self, expr: Expr) -> bool:
         """Whether its derivative takes more than one look: it bends, and is no single function."""
         calls = self._calls(expr)
-        return bool(calls) and calls != [expr] or sum(map(self._varies, _operands(expr))) > 1
+        return (self._bends(expr) and calls != [expr]) or sum(map(self._varies, _operands(expr))) > 1
 
     def _is_nested(self, expr: Expr) -> bool:
-        return any(arg != self.target and self._varies(arg) for use in self._calls(expr) for arg in use.args)
+        args = [arg for use in self._calls(expr) for arg in use.args]
+        return any(arg != self.target and self._varies(arg) for arg in args) if args else self._bends(expr)
 
     def _is_worth(self, spread: Expr) -> bool:
         """Moving a constant factor is not worth a line."""
@@ -235,7 +247,7 @@ class Derivative:
         looped = looped and not any(
             isinstance(part, s.Generator) for body in bodies for part, _ in scoped(body)
         )
-        return bool(self._calls(self.body)) and (looped or len(bodies) > 1)
+        return self._bends(self.body) and (looped or len(bodies) > 1)
 
     def _is_picked(self, expr: Expr) -> bool:
         """Whether this is an entry of what is varied, whose derivative is clumsy on its own."""
@@ -261,7 +273,7 @@ class Derivative:
                 if not any(loop.start for loop in terms.loops):
                     inside = replace(self, loops=self.loops + terms.loops)
                     return w.call(op, replace(terms, body=inside._spread(terms.body)))
-            case s.Call("sum" | "mean" as op, (array,), ()) if self._rank(array) == 1 and self._calls(array):
+            case s.Call("sum" | "mean" as op, (array,), ()) if self._rank(array) == 1 and self._bends(array):
                 size = self.setting.node(_within(array, self.loops)).shape[-1]
                 letter = self.setting.unused(
                     str(size)[0].lower() * bool(size.terms) + "ijk", array, *self.loops

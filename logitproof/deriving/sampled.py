@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import cycle
 from math import prod
 from zlib import crc32
@@ -53,12 +53,15 @@ def loosened(domain: Domain) -> Domain | None:
 class Sample:
     """An array has an axis for each index, in the order of `free`, and then one for the points.
 
-    The symbols in `loose` are drawn without their constraints.
+    The symbols in `loose` are drawn without their constraints. Each definition or function in `forgotten`
+    is distorted, so that an equation which rests on it fails.
     """
 
-    def __init__(self, dimensions: Collection[str], loose: Collection[str] = ()) -> None:
+    def __init__(
+        self, dimensions: Collection[str], loose: Collection[str], forgotten: Collection[str]
+    ) -> None:
         self.sizes = dict(zip(dimensions, cycle(_SIZES)))
-        self._loose = loose
+        self._loose, self._forgotten = loose, forgotten
         self._terms: dict[Term, np.ndarray] = {}
         self._tensors: dict[Tensor, np.ndarray] = {}
 
@@ -127,7 +130,13 @@ class Sample:
             case Op("pi" | "oo" as name):
                 return _ALGEBRA.constant(name)
         assert isinstance(t, Op)
-        return _ALGEBRA.apply("**" if t.name == "pow" else t.name, values)
+        return self._distorted(t.name, _ALGEBRA.apply("**" if t.name == "pow" else t.name, values))
+
+    def _distorted(self, name: str, array: np.ndarray) -> np.ndarray:
+        """It keeps its sign and shrinks, so that a probability is still one."""
+        if name not in self._forgotten:
+            return array
+        return array * (0.85 + 0.1 * np.sin(3 * array + crc32(name.encode()) % 97))
 
     def _tensor(self, tensor: Tensor) -> np.ndarray:
         if tensor not in self._tensors:
@@ -140,27 +149,32 @@ class Sample:
         match tensor:
             case Input(name, domain):
                 domain = (loosened(domain) or domain) if name in self._loose else domain
-                return self._drawn(name, domain, shape)
-            case Alias() | Spelled():
+                if isinstance(domain, domains.Range):
+                    domain = domains.Range(Size(self._length(domain.size)))
+                return _drawn(name, domain, shape)
+            case Alias(name, value):
+                return self._distorted(name, self._tensor(value))
+            case Spelled():
                 return self._tensor(tensor.value)
             case Linalg(op, arg):
                 stack = np.moveaxis(np.nan_to_num(self._tensor(arg)), -1, 0)
-                return np.moveaxis(getattr(np.linalg, op)(stack), 0, -1)
+                return self._distorted(op, np.moveaxis(getattr(np.linalg, op)(stack), 0, -1))
         assert isinstance(tensor, Formula)
         every = tensor.axes + tensor.over
         array = self._spread(tensor.body, every)
         if not tensor.over:
             return array
         array = np.broadcast_to(array, self._shape([index.size for index in every]))
-        return _ALGEBRA.reduce(tensor.reduction, array, tuple(range(len(tensor.axes), len(every))), False)
+        array = _ALGEBRA.reduce(tensor.reduction, array, tuple(range(len(tensor.axes), len(every))), False)
+        return self._distorted(tensor.reduction, array)
 
-    def _drawn(self, name: str, domain: Domain, shape: tuple[int, ...]) -> np.ndarray:
-        if isinstance(domain, domains.Range):
-            domain = domains.Range(Size(self._length(domain.size)))
-        symbol = tree.Symbol(name, domain, shape=tuple(Size(length) for length in shape[:-1]))
-        array = Sampler([symbol], crc32(name.encode())).draw({}, POINTS, "plain")[name]
-        # Small weights keep a deep network from saturating, where its slopes would be lost in rounding.
-        return array / np.sqrt(2 * max(shape[:-1])) if domain == domains.REAL and len(shape) > 2 else array
+
+@lru_cache(maxsize=256)
+def _drawn(name: str, domain: Domain, shape: tuple[int, ...]) -> np.ndarray:
+    symbol = tree.Symbol(name, domain, shape=tuple(Size(length) for length in shape[:-1]))
+    array = Sampler([symbol], crc32(name.encode())).draw({}, POINTS, "plain")[name]
+    # Small weights keep a deep network from saturating, where its slopes would be lost in rounding.
+    return array / np.sqrt(2 * max(shape[:-1])) if domain == domains.REAL and len(shape) > 2 else array
 
 
 def agree(a: np.ndarray, b: np.ndarray) -> bool:

@@ -1,10 +1,12 @@
 """A case under some conditions: its formulas in index form, its names, and the way to the prover."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from fractions import Fraction
+from contextlib import suppress
 from functools import cache, cached_property
 from itertools import count
 from weakref import WeakKeyDictionary, proxy
+
+import numpy as np
 
 from logitproof.deriving.lifting import Lifter
 from logitproof.deriving.products import Spelled
@@ -12,19 +14,19 @@ from logitproof.deriving.recognising import Recogniser, Shelf, shelved
 from logitproof.deriving.sampled import Sample, agree, loosened
 from logitproof.kernel.lowering import Lowering
 from logitproof.kernel.prover import Proof, Stuck, prove
-from logitproof.kernel.terms import Alias, Index, Input, Tensor, Term, Unsupported, axes_of, replace
+from logitproof.kernel.terms import Index, Tensor, Term, Unsupported, axes_of
 from logitproof.language import syntax as s
 from logitproof.language import tree
 from logitproof.language.case import Claim, Declaration, Definition, Scope
 from logitproof.language.checking import Checker
-from logitproof.language.domains import REAL, Interval
+from logitproof.language.domains import REAL
+from logitproof.language.parsing import parse
 from logitproof.language.sizes import Shape
 from logitproof.language.source import InputError
 from logitproof.language.syntax import Expr
 from logitproof.language.traversal import free_uses, scoped
 
 Loose = frozenset[str]
-_UNIT = Interval(Fraction(0), Fraction(1))  # where nearly every function is defined
 _SETTINGS: WeakKeyDictionary[Checker, dict[tuple[Expr, ...], "Setting"]] = WeakKeyDictionary()
 
 
@@ -51,6 +53,15 @@ class Setting:
     def _extended(self, symbol: Declaration) -> "Setting":
         symbols = {**self.scope.symbols, symbol.name: symbol}
         return Setting(Checker(Scope(symbols, self.scope.definitions, self.scope.latex)), self.given)
+
+    def assuming(self, conditions: Iterable[str]) -> "Setting":
+        """With those of a proof's conditions given that are formulas; some are only words."""
+        given = list(self.given)
+        for text in conditions:
+            with suppress(InputError):
+                self.node(test := parse(text))
+                given.append(test)
+        return Setting(self.checker, tuple(given))
 
     def _node(self, expr: Expr) -> tree.Node:
         return self.checker.expression(expr, self.given)
@@ -124,20 +135,21 @@ class Setting:
         symbols = (node for node in tree.walk(self.node(expr)) if isinstance(node, tree.Symbol))
         return frozenset(symbol.name for symbol in symbols if loosened(symbol.domain))
 
-    def _sample(self, loose: Loose) -> Sample:
-        return Sample(self.scope.dimensions, loose)
+    def _sample(self, loose: Loose, *forgotten: str) -> Sample:
+        return Sample(self.scope.dimensions, loose, forgotten)
 
-    def alike(self, a: Expr, b: Expr, loose: Loose = frozenset(), opaque: Iterable[str] = ()) -> bool:
-        """Whether two formulas agree at the sample, even if the `opaque` definitions are forgotten."""
-        hidden = (self.tensor(s.Name(name)) for name in opaque)
-        symbols: dict[Tensor, Tensor] = {
-            t: Input(t.name, _UNIT, t.shape) for t in hidden if isinstance(t, Alias)
-        }
-        left, right = (self.sample(loose).of(replace(self.tensor(expr), symbols)) for expr in (a, b))
-        return left is not None and right is not None and agree(left + 0 * right, right + 0 * left)
+    def alike(self, a: Expr, b: Expr, loose: Loose = frozenset(), forgotten: Iterable[str] = ()) -> bool:
+        """Whether two formulas agree at the sample."""
+        left, right = (self.sample(loose, *forgotten).of(self.tensor(expr)) for expr in (a, b))
+        return left is not None and right is not None and agree(*np.broadcast_arrays(left, right))
+
+    def rests_on(self, a: Expr, b: Expr, name: str) -> bool:
+        """Whether two equal formulas would differ if this definition or function were another."""
+        inner = "logsumexp" if name.endswith("softmax") and name not in self.names else name
+        return not self.alike(a, b, forgotten=[inner])
 
     def shows(self, comparison: s.Chain) -> bool:
-        """Whether the kernel proves an inequality. It is spared those that fail at the sample, which take it long."""
+        """Whether the kernel proves an inequality. It is spared the false ones, which take it long."""
         low, high = comparison.operands[:: 1 if "<" in comparison.ops[0] else -1]
         gap = None if self.given else self.sample(frozenset()).of(self.tensor(s.Binary("-", high, low)))
         return (gap is None or not (gap < -1e-9).any()) and isinstance(self.proof(comparison), Proof)

@@ -123,7 +123,7 @@ class Tidier:
         """Note the functions that an expression in this one may turn out to be."""
         if self.recogniser is None or self.literal or not isinstance(t, Op) or t.name not in FUNCTIONS:
             return
-        u, found = t.args[0], [t]
+        u, found = t.args[0], list[Term]([t])
         if t.name in ("exp", "sigmoid", "softplus"):
             found += [call("sigmoid", u), call("sigmoid", scale(-1, u))]
         elif t.name in ("sinh", "cosh"):

@@ -120,6 +120,8 @@ def joined(op: str, left: Expr, right: Expr) -> Expr:
         return s.Binary("-" if op == "+" else "+", left, negative(right))
     if op == "*" and number(1) in (left, right):
         return left if right == number(1) else right
+    if op == "*" and isinstance(right, s.Binary) and (right.op, right.left) == ("/", number(1)):
+        return s.Binary("/", left, right.right)
     if op in ("*", "@") and is_negative(right):
         return joined(op, negative(left), negative(right))
     return _times(left, right) if op == "*" and not is_quotient(right) else s.Binary(op, left, right)
