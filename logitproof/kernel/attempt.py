@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 from logitproof.kernel import cases
-from logitproof.kernel.conditions import SignTest, Unsettled, settle
+from logitproof.kernel.conditions import Unsettled, settle
 from logitproof.kernel.equality import ZeroTest
+from logitproof.kernel.limits import LimitNormaliser
 from logitproof.kernel.needs import Need
 from logitproof.kernel.normal import masks
 from logitproof.kernel.normal.factoring import factor
 from logitproof.kernel.normal.polys import Poly
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.normalising import Normaliser
+from logitproof.kernel.order.search import Search
 from logitproof.kernel.setting import Setting
 from logitproof.kernel.showing import Writer
 from logitproof.kernel.terms import Const, Entry, Index, Term
@@ -30,8 +31,8 @@ class GiveUp(Exception):
 
 
 class Attempt:
-    def __init__(self, goal: Goal, setting: Setting, has_sign: SignTest) -> None:
-        self.goal, self.setting, self.has_sign = goal, setting, has_sign
+    def __init__(self, goal: Goal, setting: Setting) -> None:
+        self.goal, self.setting = goal, setting
         self.writer = Writer({symbol.name for symbol in goal.symbols} | goal.dimensions.keys())
         self.conditions: dict[str, None] = {}
         self.steps: list[Step] = []
@@ -44,7 +45,7 @@ class Attempt:
 
     def admit_needs(self, needs: Sequence[Sequence[Need]]) -> Ring:
         try:
-            found = settle(self.setting.ring, needs, self.has_sign)
+            found = settle(self.setting.ring, needs)
         except Unsettled as unsettled:
             need = unsettled.need
             what = "to be defined" if need.kind in ("defined", "sufficient") else "to have its derivative"
@@ -63,8 +64,17 @@ class Attempt:
         test = ZeroTest()
         if not test(ring, p if ring is self.setting.ring or not p else cases.refreshed(ring, p)):
             return test.left or p
-        self.steps += [Step(rule, self.writer.text(subject) if subject else "") for rule, subject in test.rules]
+        self.steps += [
+            Step(rule, self.writer.text(subject) if subject else "") for rule, subject in test.rules
+        ]
         return None
+
+    def shows(self, ring: Ring, p: Poly, mask: int) -> bool:
+        """Whether a proof of its sign is found."""
+        rules = Search().prove(ring, p, mask)
+        if rules is not None:
+            self.steps += [Step(rule) for rule in rules or ["read the signs of the factors and terms"]]
+        return rules is not None
 
     def differences(self, left: Node, right: Node, at: Sequence[Poly]) -> Iterator[Poly]:
         """One side less the other. Under a derivative, once for each way to put the ties on a side."""
@@ -72,12 +82,12 @@ class Attempt:
         if not self.kinked:
             yield setting.value(left, at) - setting.value(right, at)
             return
-        first = Normaliser(setting.ring)
+        first = LimitNormaliser(setting.ring)
         yield setting.value(left, at, first) - setting.value(right, at, first)
         kinds = list(first.ties)
         choices = (chosen for n in (len(kinds), *range(1, len(kinds))) for chosen in combinations(kinds, n))
         for flipped in islice(choices, _MAX_TIE_CHOICES if kinds else 0):
-            other = Normaliser(setting.ring, flipped)
+            other = LimitNormaliser(setting.ring, flipped)
             yield setting.value(left, at, other) - setting.value(right, at, other)
 
     def _condition(self, need: Need) -> list[str]:
@@ -113,7 +123,9 @@ class Attempt:
 
 def _uses_parameter(node: Node) -> bool:
     if isinstance(node, tree.Named):
-        return node.kind == "argument" or (node.kind == "call" and any(map(_uses_parameter, _arguments(node))))
+        return node.kind == "argument" or (
+            node.kind == "call" and any(map(_uses_parameter, _arguments(node)))
+        )
     return any(map(_uses_parameter, node.children))
 
 

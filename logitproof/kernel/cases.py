@@ -7,7 +7,7 @@ from logitproof.kernel.normal import masks
 from logitproof.kernel.normal.polys import Atom, Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.terms import Unsupported
-from logitproof.language.domains import Range
+from logitproof.language.domains import Domain, Range
 from logitproof.language.sizes import Size
 
 _MAX_LISTED = 32
@@ -20,9 +20,24 @@ def arbitrary(ring: Ring, sizes: Iterable[Size], *beside: Poly) -> list[Poly]:
     return [Atom("sym", (name, Range(size), ())).poly for size, name in zip(sizes, names, strict=False)]
 
 
+def invented(ring: Ring, domain: Domain, *beside: Poly) -> Atom:
+    """A new scalar symbol."""
+    taken = {atom.data[0] for atom in mentioned(ring, *beside) if atom.kind == "sym"}
+    return Atom("sym", (next(name for number in count() if (name := f"#t{number}") not in taken), domain, ()))
+
+
+def is_invented(atom: Atom) -> bool:
+    return atom.kind == "sym" and atom.data[0].startswith("#t")
+
+
 def mentioned(ring: Ring, *beside: Poly) -> set[Atom]:
     """Every atom in these polynomials and in the ring's assumptions."""
-    polys = [*beside, *(fact.poly for fact in ring.facts), *ring.solved.values(), *(a.poly for a in ring.solved)]
+    polys = [
+        *beside,
+        *(fact.poly for fact in ring.facts),
+        *ring.solved.values(),
+        *(a.poly for a in ring.solved),
+    ]
     return {atom for p in polys for atom in p.nested}
 
 

@@ -4,7 +4,7 @@ A need is settled in one of three ways: it always holds; it fails only on a set 
 wherever it fails, every side is undefined. The last two become conditions of the proof.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from logitproof.kernel import cases
@@ -12,9 +12,8 @@ from logitproof.kernel.needs import Need
 from logitproof.kernel.normal.masks import NONZERO, NULL
 from logitproof.kernel.normal.polys import ONE, Poly
 from logitproof.kernel.normal.ring import Ring
+from logitproof.kernel.order.search import has_sign
 from logitproof.kernel.rarity import is_rare
-
-SignTest = Callable[[Ring, Poly, int], bool]
 
 
 class Unsettled(Exception):
@@ -31,12 +30,8 @@ class Settled:
     shared: tuple[Need, ...]
 
 
-def settle(ring: Ring, sides: Sequence[Sequence[Need]], has_sign: SignTest) -> Settled:
+def settle(ring: Ring, sides: Sequence[Sequence[Need]]) -> Settled:
     """`sides` holds the needs of each side. Raises Unsettled."""
-
-    def holds(ring: Ring | None, need: Need) -> bool:
-        return ring is None or all(has_sign(case, p, need.mask) for case, p in _where_needed(ring, need))
-
     rare: dict[Need, None] = {}
     open_: list[list[Need]] = [[] for _ in sides]
     for needs, remaining in zip(sides, open_, strict=True):
@@ -44,7 +39,11 @@ def settle(ring: Ring, sides: Sequence[Sequence[Need]], has_sign: SignTest) -> S
             if need.kind not in ("defined", "sufficient") or holds(ring, need):
                 continue
             closure = replace(need, mask=need.mask | NULL)
-            if not need.mask & NULL and (need.mask == NONZERO or holds(ring, closure)) and _is_rare(ring, need):
+            if (
+                not need.mask & NULL
+                and (need.mask == NONZERO or holds(ring, closure))
+                and _is_rare(ring, need)
+            ):
                 rare[need] = None
             else:
                 remaining.append(need)
@@ -69,6 +68,10 @@ def settle(ring: Ring, sides: Sequence[Sequence[Need]], has_sign: SignTest) -> S
                 raise Unsettled(need)
             rare[need] = None
     return Settled(whole, tuple(rare), tuple(need for need in shared if need.kind == "defined"))
+
+
+def holds(ring: Ring | None, need: Need) -> bool:
+    return ring is None or all(has_sign(case, p, need.mask) for case, p in _where_needed(ring, need))
 
 
 def _assuming(ring: Ring | None, needs: Sequence[Need]) -> Ring | None:

@@ -17,6 +17,7 @@ from logitproof.kernel.terms import (
     Smooth,
     Tensor,
     Term,
+    Unsupported,
     add,
     axes_of,
     call,
@@ -103,6 +104,8 @@ def _pull_back(
             for entry in tensor.entries:
                 if entry.tensor in active and (local := slope(body, entry)) is not ZERO:
                     yield entry.tensor, _scatter(weight * local, entry, out, axes + over)
+        case _:
+            raise Unsupported("the derivative of a limit")
 
 
 def _share(tensor: Formula) -> Term:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from logitproof.kernel import cases
-from logitproof.kernel.normal import masks, matrices, sums
+from logitproof.kernel.merging import openings
+from logitproof.kernel.normal import masks, matrices
 from logitproof.kernel.normal.factoring import FlintRing, numerator
 from logitproof.kernel.normal.masks import NULL
-from logitproof.kernel.normal.polys import Atom, Poly, exponent, product, var
+from logitproof.kernel.normal.polys import Poly, product, var
 from logitproof.kernel.normal.ranges import index_size
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.terms import Unsupported
-from logitproof.language.sizes import Size
 
 _MAX_CASES, _MAX_DEPTH = 4000, 8
 
@@ -68,7 +68,9 @@ class ZeroTest:
         """An array is zero if its product with an invertible matrix is."""
         inverted = [a.arg.atoms[0] for a in p.nested if a.kind == "minv" and not a.arg.free]
         assumed = cases.mentioned(ring)
-        positions = [a for a in p.nested if a.kind == "sym" and a.data[0].startswith("#") and a not in assumed]
+        positions = [
+            a for a in p.nested if a.kind == "sym" and a.data[0].startswith("#") and a not in assumed
+        ]
         for m in dict.fromkeys(inverted) if depth else ():
             if ring.sign(matrices.determinant(ring, m)) & NULL:
                 continue
@@ -81,7 +83,9 @@ class ZeroTest:
                 for ends in dict.fromkeys(((position.poly, index.poly), (index.poly, position.poly))):
                     times = ring.total((index,), matrices.entry(ring, m, *ends) * general)
                     fewer = _inverses(times) < _inverses(p)
-                    if fewer and (self._vanishes(ring, times, 1) or self._through_inverses(ring, times, depth - 1)):
+                    if fewer and (
+                        self._vanishes(ring, times, 1) or self._through_inverses(ring, times, depth - 1)
+                    ):
                         return self._note("multiply by the matrix that is inverted")
         return False
 
@@ -112,43 +116,16 @@ def _in_ideal(ring: Ring, p: Poly) -> bool:
 def _reductions(ring: Ring, p: Poly, top: Poly) -> Iterator[tuple[str, Poly]]:
     """Other polynomials whose vanishing is enough."""
     for form in dict.fromkeys((p, top)):
-        for size in summed_sizes(form)[:3]:
-            try:
-                yield "merge the sums", summand(ring, form, size)
-            except Unsupported:
-                continue
+        try:
+            found = openings(ring, form)
+        except Unsupported:
+            continue
+        for opening in list({opening.size: opening for opening in found[::-1]}.values())[::-1][:3]:
+            count = ring.size(opening.size)
+            if not opening.rest or ring.sign(count) == masks.POSITIVE:
+                yield "merge the sums", opening.term + (opening.rest and opening.rest * ring.power(count, -1))
     logs = {a: parts for a in p.atoms if a.kind == "log" and (parts := p.coefficients(a)).keys() <= {0, 1}}
-    if logs and any(inner.kind in ("root", "sin") for atom in logs for inner in atom.arg.atoms):
-        if all(parts[1].constant is not None for parts in logs.values()):
-            scale = product(Poly.of(parts[1].offset.q) for parts in logs.values())
-            yield "take exponentials", ring.exp(p * scale * 2) - 1
-
-
-def summed_sizes(p: Poly) -> list[Size]:
-    """The ranges of the sums that `summand` can open."""
-    kept = sums.anchors(p)
-    return sorted({index.size for atom in p.atoms if atom.kind == "sum" and atom not in kept for index in atom.bound})
-
-
-def summand(ring: Ring, p: Poly, size: Size) -> Poly:
-    """One term, at an arbitrary position, of a sum over this range that equals `p`.
-
-    A term with several such sums is opened at each in turn and averaged, which makes the result symmetric.
-    """
-    (position,) = cases.arbitrary(ring, [size], p)
-    kept, parts, count = sums.anchors(p), [], ring.size(size)
-    for c, term in p.monomials():
-        (monomial,) = term.terms
-        places = [(a, e, v) for a, e in monomial if a.kind == "sum" and a not in kept for v in a.bound if v.size == size]
-        if not places:
-            if ring.sign(count) != masks.POSITIVE:
-                raise Unsupported("a sum that may be empty")
-            parts.append(term * ring.power(count, -1) * c)
-        for atom, e, index in places:
-            share = c * exponent(e) / int(sum(e for _, e, _ in places))
-            parts.append(term * Poly.product([(atom, -1)]) * _opened_at(ring, atom, index, position) * share)
-    return Poly.total(parts)
-
-
-def _opened_at(ring: Ring, total: Atom, index: Atom, position: Poly) -> Poly:
-    return ring.total(tuple(v for v in total.bound if v is not index), ring.put(total.arg, {index: position}))
+    irrational = any(inner.kind in ("root", "sin") for atom in logs for inner in atom.arg.atoms)
+    if irrational and all(1 in parts and parts[1].constant is not None for parts in logs.values()):
+        scale = product(Poly.of(parts[1].offset.q) for parts in logs.values())
+        yield "take exponentials", ring.exp(p * scale * 2) - 1

@@ -43,11 +43,15 @@ def _of_tensor(tensor: Tensor) -> int:
         case Formula(_, body, over, reduction):
             each = _of_term(body)
             sizes = [index.size for index in over]
-            filled = all(s.constant + sum(c for _, c in s.terms) > 0 and all(c > 0 for _, c in s.terms) for s in sizes)
+            filled = all(
+                s.constant + sum(c for _, c in s.terms) > 0 and all(c > 0 for _, c in s.terms) for s in sizes
+            )
             if not over or (reduction == "max" and filled):
                 return each
             if reduction == "sum":
-                return masks.added((each & ANY, each & ANY)) | (0 if filled else masks.NULL) | (each & PARTIAL)
+                return (
+                    masks.added((each & ANY, each & ANY)) | (0 if filled else masks.NULL) | (each & PARTIAL)
+                )
             if reduction == "prod":
                 return each | POSITIVE | (masks.NEGATIVE if each & masks.NEGATIVE else 0)
             return ANY | (each & PARTIAL if filled else PARTIAL)
@@ -58,8 +62,8 @@ def _of_term(t: Term) -> int:
     match t:
         case Const(value):
             return masks.of_number(value)
-        case Dim():
-            return POSITIVE
+        case Dim(name):
+            return ANY | PARTIAL if name.startswith("#") else POSITIVE  # a placeholder is anything
         case Index():
             return NONNEGATIVE
         case Entry(tensor):

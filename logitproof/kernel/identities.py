@@ -23,6 +23,8 @@ def prove_equal(attempt: Attempt, left: Node, right: Node) -> None:
         smooth = (first * ring.step(first - second, NULL) for _ in "." if len(first.terms) < 50)
         for candidate in chain([second, first + second], differences, smooth):
             if attempt.vanishes(ring, candidate) is None:
-                attempt.steps.append(Step("normal form", "the difference is 0 wherever the derivative exists"))
+                attempt.steps.append(
+                    Step("normal form", "the difference is 0 wherever the derivative exists")
+                )
                 return
     raise GiveUp("the difference of the two sides does not reduce to 0", attempt.writer.text(residual))

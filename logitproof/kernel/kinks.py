@@ -5,16 +5,20 @@ if it has a derivative at all, that is the limit from either side. So the tests 
 target are marked as `sided`, and the normal form puts a tie on one side or the other.
 """
 
+from logitproof.kernel.approaches import approaches
 from logitproof.kernel.derivative import derivative
 from logitproof.kernel.lowering import Lowering
 from logitproof.kernel.scalars import is_defined_function, is_piecewise, unfold
 from logitproof.kernel.terms import (
+    Alias,
     Derived,
     Entry,
     Formula,
+    Limiting,
     Op,
     Tensor,
     Term,
+    axes_of,
     dependents,
     formula,
     postorder,
@@ -22,6 +26,7 @@ from logitproof.kernel.terms import (
     subterms,
     with_args,
 )
+from logitproof.language import tree
 from logitproof.language.functions import FUNCTIONS
 
 
@@ -38,6 +43,17 @@ class ProofLowering(Lowering):
                     new[old] = rebuild(marked, new)
         return Derived(derivative(new.get(body, body), target), body, target)
 
+    def limit(self, node: tree.Limit) -> Tensor:
+        far, paths = approaches(node, _as_term(self.tensor(node.point)))
+        return Limiting(tuple(self._in_place_of(node, path) for path in paths), self.tensor(far))
+
+
+def _as_term(scalar: Tensor) -> Term:
+    """With a number or an infinity in plain sight."""
+    while isinstance(scalar, Alias):
+        scalar = scalar.value
+    return scalar.body if isinstance(scalar, Formula) and not scalar.over else scalar[axes_of(scalar.shape)]
+
 
 def _is_marked(tensor: Tensor, target: Tensor, active: dict[Tensor, None]) -> bool:
     return tensor in active and tensor is not target and not isinstance(tensor, Derived)
@@ -50,4 +66,8 @@ def _mark(t: Term, active: dict[Tensor, None]) -> Term:
         body = _mark(unfold(t), active)
         return Op("kink", body.args) if FUNCTIONS[t.name].kinked else body
     args = tuple(_mark(arg, active) for arg in t.args)
-    return Op(f"sided_{t.name}", args) if isinstance(t, Op) and t.name in ("less", "equal") else with_args(t, args)
+    return (
+        Op(f"sided_{t.name}", args)
+        if isinstance(t, Op) and t.name in ("less", "equal")
+        else with_args(t, args)
+    )

@@ -75,8 +75,10 @@ class Lowering:
         stack = [root]
         while stack:
             node = stack[-1]
-            # What stands under an `At` is lowered once its target has been exchanged.
-            children = () if isinstance(node, tree.At) or node in self._tensors else node.children
+            # What stands under an `At` or a limit is lowered once its target has been exchanged.
+            children = (
+                () if isinstance(node, tree.At | tree.Limit) or node in self._tensors else node.children
+            )
             if waiting := [child for child in children if child not in self._tensors]:
                 stack += reversed(waiting)
             elif stack.pop() not in self._tensors:
@@ -90,6 +92,13 @@ class Lowering:
 
     def limit(self, node: tree.Limit) -> Tensor:
         raise Unsupported("a limit")
+
+    def _in_place_of(self, node: Node, other: Node) -> Tensor:
+        """The tensor of another node of its shape, with an axis for each of this one's loops."""
+        free = self.loops_of(node)
+        axes = axes_of(tuple(loop.size for loop in free) + node.shape)
+        self.tensor(other)
+        return formula(axes, self._entry(other, dict(zip(free, axes, strict=False)), axes[len(free) :]))
 
     def loops_of(self, node: Node) -> list[Loop]:
         """The loops behind the leading axes of the node's tensor."""
@@ -204,9 +213,7 @@ class Lowering:
                     axes, whole[[*first, *own[: len(body.shape)], *second, *own[len(body.shape) :]]]
                 )
             case tree.At():
-                exchanged = _exchange(node)
-                self.tensor(exchanged)
-                return formula(axes, self._entry(exchanged, loops, own))
+                return self._in_place_of(node, exchanged(node.body, node.target, node.value))
             case tree.Limit():
                 return self.limit(node)
         return formula(axes, self._entry(node, loops, own))
@@ -216,7 +223,9 @@ def _with_one_target(body: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
     """An inner derivative may have rewritten what a definition stands for; it is the target all the same."""
     if not isinstance(target, Alias):
         return body, target
-    twins = (t for t in tensors(body) if isinstance(t, Alias) and t.serial == target.serial and t is not target)
+    twins = (
+        t for t in tensors(body) if isinstance(t, Alias) and t.serial == target.serial and t is not target
+    )
     return terms.replace(body, dict.fromkeys(twins, target)), target
 
 
@@ -236,21 +245,19 @@ def _reduce(op: str, axes: Sequence[Index], body: Term, over: Sequence[Index], t
     return formula(axes, call("where", test, body, {"sum": ZERO, "prod": ONE}.get(op, -INFINITY)), over, op)
 
 
-def _exchange(at: tree.At) -> Node:
+def exchanged(body: Node, target: tree.Symbol | tree.Named, value: Node) -> Node:
     """The body with its target exchanged for the value, under a name that can still be differentiated in."""
-    new: dict[object, Node] = {
-        at.target: tree.Named(at.target.name, at.value, "argument", shape=at.value.shape)
-    }
-    for node in tree.walk(at.body):
+    new: dict[object, Node] = {target: tree.Named(target.name, value, "argument", shape=value.shape)}
+    for node in tree.walk(body):
         if node in new or not any(child in new for child in node.children):
             continue
         parts = {field.name: getattr(node, field.name) for field in fields(node)}
         for name, part in parts.items():
-            if isinstance(node, tree.Limit) and node.target is at.target and name != "point":
+            if isinstance(node, tree.Limit) and node.target is target and name != "point":
                 continue  # a limit binds its own variable
             if isinstance(part, Node):
                 parts[name] = new.get(part, part)
             elif isinstance(part, tuple):
                 parts[name] = tuple(new.get(item, item) for item in part)
         new[node] = replace(node, **{**parts, "syntax": None})
-    return new.get(at.body, at.body)
+    return new.get(body, body)

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from logitproof.kernel.asymptotics import limit
 from logitproof.kernel.evident import evident_sign
+from logitproof.kernel.limits import LimitNormaliser
 from logitproof.kernel.normal import masks, matrices
 from logitproof.kernel.normal.masks import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE
-from logitproof.kernel.normal.polys import ONE, Atom, Poly, fresh_vars, product, var
+from logitproof.kernel.normal.polys import INFINITE, ONE, Atom, Poly, fresh_vars, product, var
 from logitproof.kernel.normal.ranges import is_whole
-from logitproof.kernel.normalising import Normaliser, axis_variables, variables
+from logitproof.kernel.normalising import axis_variables, variables
 from logitproof.kernel.scalars import is_defined_function, unfold
 from logitproof.kernel.terms import (
     ZERO,
@@ -21,6 +23,7 @@ from logitproof.kernel.terms import (
     Entry,
     Formula,
     Input,
+    Limiting,
     Linalg,
     Op,
     Tensor,
@@ -60,7 +63,7 @@ class Need:
 
 
 class Needs:
-    def __init__(self, normaliser: Normaliser) -> None:
+    def __init__(self, normaliser: LimitNormaliser) -> None:
         self.normaliser, self.ring = normaliser, normaliser.ring
         self._found: dict[tuple[Tensor, Targets], list[Need]] = {}
         self._moves: dict[tuple[Tensor, Targets], bool] = {}
@@ -102,6 +105,8 @@ class Needs:
                     determinant = matrices.determinant(ring, self.normaliser.matrix(arg))
                     if ring.sign(determinant) & NULL:
                         yield Need(determinant, NONZERO, "defined" if op == "inv" else "smooth")
+            case Limiting():
+                yield from self._of_limit(tensor, axes)
             case Formula(_, body, over, reduction):
                 count = product(ring.size(index.size) for index in over)
                 filled = ring.step(count, NONZERO) if over else ONE
@@ -110,6 +115,20 @@ class Needs:
                     yield Need(count, NONZERO)
                 if reduction == "max" and self._moves[tensor, targets]:
                     yield self._single_winner(tensor, targets)
+
+    def _of_limit(self, tensor: Limiting, axes: list[Poly]) -> Iterator[Need]:
+        """The body is defined near the point, and the sides agree."""
+        ring, far = self.ring, self.normaliser.far(tensor)
+        for need in (need for path in tensor.paths for need in self.at(path, axes)):
+            if far not in (*need.poly.nested, *need.guard.nested):
+                yield replace(need, kind="sufficient") if need.kind == "defined" else need
+            elif broken := limit(ring, need.guard * ring.step(need.poly, masks.ANY & ~need.mask), far):
+                yield Need(1 - broken, NONZERO, "sufficient")
+        first, *others = self.normaliser.limits(tensor)
+        for gap in (first - other for other in others if other != first):
+            if INFINITE in gap.atoms:
+                raise Unsupported("a limit that may differ from side to side")
+            yield Need(gap, NULL, "sufficient", note="the same limit from both sides")
 
     def _single_winner(self, tensor: Formula, targets: Targets) -> Need:
         ring, body, over = self.ring, self.normaliser.term(tensor.body), variables(tensor.over)
@@ -121,11 +140,14 @@ class Needs:
 
     def _roomy(self, targets: Targets) -> bool:
         return all(
-            isinstance(t, Input) and isinstance(t.domain, Interval) and t.name not in self.ring.equated for t in targets
+            isinstance(t, Input) and isinstance(t.domain, Interval) and t.name not in self.ring.equated
+            for t in targets
         )
 
     def _moving(self, t: Term, targets: Targets) -> bool:
-        return bool(targets) and any(isinstance(s, Entry) and self._moves[s.tensor, targets] for s in subterms(t))
+        return bool(targets) and any(
+            isinstance(s, Entry) and self._moves[s.tensor, targets] for s in subterms(t)
+        )
 
     def _of_term(self, t: Term, targets: Targets, kinked: bool = False) -> Iterator[Need]:
         if isinstance(t, Op) and is_defined_function(t):

@@ -1,6 +1,6 @@
 """From index form to normal form."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 
 from logitproof.kernel.evident import PARTIAL, evident_sign
@@ -47,11 +47,13 @@ class Normaliser:
     A sided test puts its ties where it was first written to, or on the other side if its kind is `flipped`.
     """
 
-    def __init__(self, ring: Ring, flipped: Collection[int] = ()) -> None:
+    def __init__(
+        self, ring: Ring, flipped: Collection[int] = (), known: Mapping[Term, Poly] | None = None
+    ) -> None:
         self.ring, self.flipped = ring, flipped
         self.ties: dict[int, int] = {}
         self._values: dict[Tensor, Poly] = {}
-        self._terms: dict[Term, Poly] = {}
+        self._terms: dict[Term, Poly] = dict(known or {})
 
     def value(self, root: Tensor) -> Poly:
         if root not in self._values:
@@ -63,7 +65,9 @@ class Normaliser:
     def entry(self, tensor: Tensor, positions: Sequence[Poly]) -> Poly:
         if isinstance(tensor, Input):
             return self._symbol(tensor, tuple(positions))
-        return self.ring.put(self.value(tensor), dict(zip(axis_variables(tensor.shape), positions, strict=True)))
+        return self.ring.put(
+            self.value(tensor), dict(zip(axis_variables(tensor.shape), positions, strict=True))
+        )
 
     def term(self, t: Term) -> Poly:
         if t not in self._terms:
@@ -160,7 +164,12 @@ class Normaliser:
     def signed(self, t: Term) -> Poly:
         """The term, with the ring told of a sign that expanding it would hide."""
         p, mask = self.term(t), evident_sign(t)
-        if not mask & PARTIAL and mask != masks.ANY and len(p.terms) > 1 and any(a.kind != "exp" for a in p.atoms):
+        if (
+            not mask & PARTIAL
+            and mask != masks.ANY
+            and len(p.terms) > 1
+            and any(a.kind != "exp" for a in p.atoms)
+        ):
             self.ring.learn(p, mask)
         return p
 

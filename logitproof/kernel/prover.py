@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from logitproof.kernel import cases
 from logitproof.kernel.attempt import Attempt, GiveUp
+from logitproof.kernel.convexity import on_a_convex_region, prove_convex
 from logitproof.kernel.identities import prove_equal
-from logitproof.kernel.normal import masks
-from logitproof.kernel.normal.polys import Poly
-from logitproof.kernel.normal.ring import Ring
+from logitproof.kernel.inequalities import at_two_points, in_symbols, prove_inequality, prove_psd
 from logitproof.kernel.setting import settings
 from logitproof.kernel.terms import Unsupported
 from logitproof.language import tree
 from logitproof.language.printing import show
-from logitproof.language.statements import Comparison, Goal, Holds, sides
+from logitproof.language.statements import Comparison, Convex, Goal, Holds, Monotone, Psd, sides
 from logitproof.results import Step
 
 
@@ -33,11 +31,12 @@ class Stuck:
 
 def prove(goal: Goal) -> Proof | Stuck:
     try:
-        attempts = [Attempt(goal, setting, has_sign) for setting in settings(goal)]
+        restated = _restated(goal)
+        attempts = [Attempt(restated, setting) for setting in settings(restated)]
         if not attempts:
             return Stuck("nothing satisfies what is given")
         for attempt in attempts:
-            _prove(attempt)
+            _prove(attempt, isinstance(goal.statement, Monotone))
     except GiveUp as stop:
         return Stuck(stop.reason, stop.residual)
     except Unsupported as stop:
@@ -49,30 +48,32 @@ def prove(goal: Goal) -> Proof | Stuck:
     return Proof(tuple(conditions), tuple(steps), bool(goal.given) or any(a.narrowed for a in attempts))
 
 
-def _prove(attempt: Attempt) -> None:
+def _restated(goal: Goal) -> Goal:
+    """A goal that implies this one, in the form that the rules take."""
+    if isinstance(goal.statement, Convex | Monotone):
+        goal = in_symbols(goal, goal.statement)
+    match goal.statement:
+        case Convex():
+            return on_a_convex_region(goal, goal.statement)
+        case Monotone():
+            return at_two_points(goal, goal.statement)
+    return goal
+
+
+def _prove(attempt: Attempt, monotone: bool) -> None:
     match statement := attempt.goal.statement:
         case Comparison("==", left, right):
             prove_equal(attempt, left, right)
         case Holds(test):
             prove_equal(attempt, test, tree.Number(Fraction(1), shape=()))
         case Comparison(op, left, right):
-            at = attempt.setting.positions(left, right)
-            ring = attempt.admit([left, right], at)
-            gap = cases.refreshed(ring, next(attempt.differences(left, right, at)))
-            if not has_sign(ring, gap, masks.RELATIONS[op]):
-                raise GiveUp("the sign of the difference is not evident", attempt.writer.text(gap))
-            attempt.steps.append(Step("signs", attempt.writer.relation(gap, masks.RELATIONS[op])))
+            prove_inequality(attempt, op, left, right, monotone)
+        case Convex():
+            prove_convex(attempt, statement)
+        case Psd(matrix):
+            prove_psd(attempt, matrix)
         case _:
-            raise GiveUp(f"the prover has no rule for {type(statement).__name__}")
-
-
-def has_sign(ring: Ring, p: Poly, mask: int) -> bool:
-    """Of a polynomial with no free index."""
-    return masks.within(ring.sign(p), mask) or all(
-        masks.within(piece.sign(value), mask)
-        for case in cases.settled(ring, p)
-        for piece, value in cases.pieces(case, cases.refreshed(case, p))
-    )
+            raise Unsupported(type(statement).__name__)
 
 
 def _opening(goal: Goal) -> list[Step]:
@@ -81,4 +82,6 @@ def _opening(goal: Goal) -> list[Step]:
     steps = [Step("unfold the definitions", ", ".join(names))] if names else []
     if symbolic := [name for name, (least, most) in goal.dimensions.items() if least != most]:
         steps.append(Step("write entry by entry", f"for every {', '.join(symbolic)}"))
-    return steps + [Step("differentiate", show(n.syntax)) for n in nodes if isinstance(n, tree.Derivative) and n.syntax]
+    return steps + [
+        Step("differentiate", show(n.syntax)) for n in nodes if isinstance(n, tree.Derivative) and n.syntax
+    ]

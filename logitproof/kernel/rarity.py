@@ -73,7 +73,9 @@ def _is_nonzero_at(ring: Ring, f: Poly, witness: dict[str, Witness]) -> bool:
     # What is assumed of the continuous symbols marks out a region, which the witness need not be in.
     plain = Ring(ring.dimensions)
     plain.facts = tuple(fact for fact in ring.facts if not is_continuous(fact.poly))
-    plain.solved = {atom: value for atom, value in ring.solved.items() if not is_continuous(atom.poly - value)}
+    plain.solved = {
+        atom: value for atom, value in ring.solved.items() if not is_continuous(atom.poly - value)
+    }
     box = plain.copy()
     box.lemmas = {} if ring.equated else ring.lemmas
 
@@ -111,7 +113,10 @@ def _witnesses(ring: Ring, f: Poly) -> Iterator[dict[str, Witness]]:
     options = [_values(ring, atom) for atom in symbols.values()]
     uniform = ([values[k % len(values)] for values in options] for k in range(7))
     random = Random(0)
-    mixed = ([random.choice(values) for values in options] for _ in range(_MAX_WITNESSES if len(options) > 1 else 0))
+    mixed = (
+        [random.choice(values) for values in options]
+        for _ in range(_MAX_WITNESSES if len(options) > 1 else 0)
+    )
     for chosen in islice((*uniform, *mixed), _MAX_WITNESSES) if options else ():
         yield dict(zip(symbols, chosen, strict=True))
 
@@ -150,5 +155,3 @@ def _values(ring: Ring, symbol: Atom) -> list[Witness]:
     if len(shape) > 1:
         patterns.insert(0, identity)
     return [lambda entry, pattern=pattern: pattern(entry) * stride + start for pattern in patterns]  # type: ignore[misc]
-
-

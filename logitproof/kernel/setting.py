@@ -5,17 +5,18 @@ from functools import lru_cache
 
 from logitproof.kernel import cases
 from logitproof.kernel.kinks import ProofLowering
+from logitproof.kernel.limits import LimitNormaliser
 from logitproof.kernel.needs import Need, Needs
 from logitproof.kernel.normal import masks
 from logitproof.kernel.normal.polys import Poly
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.normalising import Normaliser, axis_variables
-from logitproof.kernel.terms import Unsupported
+from logitproof.kernel.normalising import axis_variables
+from logitproof.kernel.terms import Tensor, Unsupported
 from logitproof.language import tree
 from logitproof.language.statements import Goal
 from logitproof.language.tree import Node
 
-_MAX_ALTERNATIVES, _MAX_NODES = 64, 200_000
+_MAX_ALTERNATIVES, _MAX_KEPT = 64, 50_000
 Dimensions = tuple[tuple[str, tuple[int, int | None]], ...]
 
 
@@ -24,26 +25,32 @@ class Setting:
 
     def __init__(self, lowering: ProofLowering, ring: Ring) -> None:
         self.lowering, self.ring = lowering, ring
-        self.normaliser = Normaliser(ring)
+        self.normaliser = LimitNormaliser(ring)
         self._needs = Needs(self.normaliser)
 
     def positions(self, *nodes: Node) -> list[Poly]:
         """An arbitrary entry of nodes that are scalars or have one shape."""
         return cases.arbitrary(self.ring, max((node.shape for node in nodes), key=len))
 
-    def value(self, node: Node, at: Sequence[Poly], normaliser: Normaliser | None = None) -> Poly:
+    def value(self, node: Node, at: Sequence[Poly], normaliser: LimitNormaliser | None = None) -> Poly:
         return (normaliser or self.normaliser).entry(self.lowering.tensor(node), at if node.shape else ())
 
     def needs(self, node: Node, at: Sequence[Poly]) -> list[Need]:
-        return self._needs.at(self.lowering.tensor(node), at if node.shape else ())
+        return self.needs_of(self.lowering.tensor(node), at if node.shape else ())
+
+    def needs_of(self, tensor: Tensor, at: Sequence[Poly]) -> list[Need]:
+        return self._needs.at(tensor, at)
 
 
 def settings(goal: Goal) -> list[Setting]:
     """The cases that `given` leaves; none if it contradicts itself."""
-    if len(_lowering().origins) > _MAX_NODES:
+    bounded = tuple(sorted(item for item in goal.dimensions.items() if item[1] != (1, None)))
+    if len(_lowering().origins) > _MAX_KEPT:
         _lowering.cache_clear()
         _settings.cache_clear()
-    bounded = tuple(sorted(item for item in goal.dimensions.items() if item[1] != (1, None)))
+    # What one goal has learnt is not left for the next, so that no verdict depends on the order of claims.
+    if any(s.ring.lemmas or len(s.ring.memory) > _MAX_KEPT for s in _settings(goal.given, bounded)):
+        _settings.cache_clear()
     return _settings(goal.given, bounded)
 
 
@@ -92,5 +99,3 @@ def _with_fact(ring: Ring, p: Poly, mask: int) -> Iterator[Ring]:
                 narrowed = narrowed.copy()
                 narrowed.tied, narrowed.equated = narrowed.tied | names, narrowed.equated | names
             yield narrowed
-
-

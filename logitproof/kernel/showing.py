@@ -71,7 +71,9 @@ class Writer:
             (above if e > 0 else below).append(base)
         if scores:
             above.append(Call("exp", (self.expression(scores),)))
-        top, bottom = (reduce(lambda a, b: Binary("*", a, b), side or [_number(1)]) for side in (above, below))
+        top, bottom = (
+            reduce(lambda a, b: Binary("*", a, b), side or [_number(1)]) for side in (above, below)
+        )
         return Binary("/", top, bottom) if below else top
 
     def _atom(self, atom: Atom) -> Expr:
@@ -91,7 +93,7 @@ class Writer:
                 name, _, hidden = atom.data[0].partition("#")
                 entry: Expr = Name(name or self._name(atom))
                 entry = syntax.Subscript(entry, args) if args else entry
-                return Call("argmax", (entry,)) if name and hidden else entry
+                return Call("argmax", (entry,)) if name and hidden == "label" else entry
             case "inv" | "root":
                 return args[0]
             case "sum" | "prod" | "max":
@@ -101,7 +103,9 @@ class Writer:
                 if whole and whole.kind == "sym" and {p.atom for p in whole.args} == set(atom.bound):
                     plain = whole.is_symmetric or whole.args[0].atom is atom.bound[0]
                     return Name(whole.data[0]) if plain else syntax.Transpose(Name(whole.data[0]))
-                return reduce(lambda e, f: syntax.Generator(e, (f,), None, True), [*self._loops(atom)][::-1], args[0])
+                return reduce(
+                    lambda e, f: syntax.Generator(e, (f,), None, True), [*self._loops(atom)][::-1], args[0]
+                )
             case "minv":
                 return syntax.Subscript(Call("inv", args[:1]), args[1:])
             case "polygamma":
@@ -123,7 +127,9 @@ class Writer:
 
     def _name(self, index: Atom) -> str:
         if index not in self._names:
-            letter = str(index.size)[0].lower() if index.kind == "var" and str(index.size)[0].isalpha() else "i"
+            letter = (
+                str(index.size)[0].lower() if index.kind == "var" and str(index.size)[0].isalpha() else "i"
+            )
             choices = (f"{letter}{k}" if k > 1 else letter for k in count(1))
             usual = [] if index.kind == "var" else list("ijkl")
             name = next((n for n in usual if n not in self._taken), None)

@@ -201,6 +201,21 @@ class Derived(Tensor):
         return (self.value,)
 
 
+class Limiting(Tensor):
+    """The common limit of the `paths`, one for each side, as the scalar `far` grows without bound."""
+
+    __match_args__ = ("paths", "far")
+    paths: tuple[Tensor, ...]
+    far: Tensor
+
+    @property
+    def shape(self) -> Shape:  # type: ignore[override]
+        return self.paths[0].shape
+
+    def inputs(self) -> tuple[Tensor, ...]:
+        return self.paths
+
+
 class Unsupported(Exception):
     """The kernel has no rule for this; the message says what."""
 
@@ -366,6 +381,8 @@ def rebuild(old: Tensor, new: Mapping[Tensor, Tensor]) -> Tensor:
             return Linalg(op, new.get(arg, arg))
         case Derived(value, body, target):
             return Derived(new.get(value, value), body, target)
+        case Limiting(paths, far):
+            return Limiting(tuple(new.get(path, path) for path in paths), far)
     return old
 
 

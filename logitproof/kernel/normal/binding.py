@@ -36,5 +36,7 @@ def _colours(bound: tuple[Atom, ...], body: Poly) -> dict[Atom, int]:
     distinct = 0
     while distinct < (distinct := len({colours[index] for index in bound})) < len(bound):
         seen = [(a, hash((6 * e, sum(hash((a.role(v), colours[v])) for v in a.free)))) for a, e in powers]
-        colours |= {v: hash((colours[v], sum(hash((a.role(v), h)) for a, h in seen if v in a.free))) for v in bound}
+        colours |= {
+            v: hash((colours[v], sum(hash((a.role(v), h)) for a, h in seen if v in a.free))) for v in bound
+        }
     return colours

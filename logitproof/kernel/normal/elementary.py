@@ -54,7 +54,9 @@ def _power(ring: Ring, base: Poly, e: Exponent) -> Poly:
     if isinstance(e, int):
         return reciprocal_of(base) ** -e
     signs = {f: ring.sign(f) for f, _ in factors.powers}
-    unsure = [f for f, count in factors.powers if count % 2 == 1 and signs[f] & masks.NONZERO == masks.NONZERO]
+    unsure = [
+        f for f, count in factors.powers if count % 2 == 1 and signs[f] & masks.NONZERO == masks.NONZERO
+    ]
     if len(unsure) == 1:
         # The whole is not negative, which settles the last sign; if another factor is zero, so is the root.
         others = (masks.raised(signs[f], count) for f, count in factors.powers if f is not unsure[0])

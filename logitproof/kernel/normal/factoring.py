@@ -132,7 +132,9 @@ class FlintRing:
     def lower(self, f: Any) -> Poly:
         steps = self.steps.items()
         return Poly.total(
-            Poly.product([(a, exponent(int(e) * step)) for (a, step), e in zip(steps, row, strict=False) if e], c)
+            Poly.product(
+                [(a, exponent(int(e) * step)) for (a, step), e in zip(steps, row, strict=False) if e], c
+            )
             for row, c in f.terms()
         )
 

@@ -30,7 +30,9 @@ def negated(mask: int) -> int:
 def multiplied(masks: Iterable[int]) -> int:
     result = POSITIVE
     for mask in masks:
-        result = (result if mask & POSITIVE else 0) | (negated(result) if mask & NEGATIVE else 0) | (mask & NULL)
+        result = (
+            (result if mask & POSITIVE else 0) | (negated(result) if mask & NEGATIVE else 0) | (mask & NULL)
+        )
     return result
 
 

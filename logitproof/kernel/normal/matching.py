@@ -62,7 +62,9 @@ def rewritten(ring: Ring, rule: Rule, bound: tuple[Atom, ...], monomial: Monomia
     return None
 
 
-def _apply(ring: Ring, rule: Rule, found: Assignment, bound: tuple[Atom, ...], monomial: Monomial) -> Poly | None:
+def _apply(
+    ring: Ring, rule: Rule, found: Assignment, bound: tuple[Atom, ...], monomial: Monomial
+) -> Poly | None:
     used = {v for index in rule.bound if (v := found[index].atom) in bound and v and v.size == index.size}
     positions = {index: found[index] for index in rule.parameters if index in found}
     if len(used) < len(rule.bound) or len(positions) < len(rule.parameters):
@@ -83,7 +85,9 @@ def _apply(ring: Ring, rule: Rule, found: Assignment, bound: tuple[Atom, ...], m
     rest = times(monomial, factors, -1)
     if any(atom.free & used for atom, _ in rest):
         return None
-    return ring.total(tuple(v for v in bound if v not in used), Poly.product(rest, 1 / c) * ring.put(rule.value, positions))
+    return ring.total(
+        tuple(v for v in bound if v not in used), Poly.product(rest, 1 / c) * ring.put(rule.value, positions)
+    )
 
 
 def _positions(atom: Atom) -> tuple[Poly, ...]:

@@ -90,10 +90,17 @@ def _square_factors(ring: Ring, m: Atom) -> tuple[Atom, Atom] | None:
         reached, first = {row}, set[Atom]()
         while more := {a for a, _ in factors if a.free & reached and a not in first}:
             first |= more
-            reached |= {v for a in more for v in a.free if v is column or (v in total.bound and v is not middle)}
+            reached |= {
+                v for a in more for v in a.free if v is column or (v in total.bound and v is not middle)
+            }
         if column not in reached:
-            near, far = (Poly.product(i for i in factors if (i[0] in first) == side) for side in (True, False))
-            inner = [tuple(v for v in total.bound if v is not middle and (v in reached) == s) for s in (True, False)]
+            near, far = (
+                Poly.product(i for i in factors if (i[0] in first) == side) for side in (True, False)
+            )
+            inner = [
+                tuple(v for v in total.bound if v is not middle and (v in reached) == s)
+                for s in (True, False)
+            ]
             return (
                 matrix(ring, row, middle, ring.total(inner[0], near.scaled(c))),
                 matrix(ring, middle, column, ring.total(inner[1], far)),
@@ -142,7 +149,9 @@ def inverse(ring: Ring, m: Atom, i: Poly, j: Poly) -> Poly:
         return front * entry(ring, inner, i, j)
     if factors := _square_factors(ring, m):
         (k,) = fresh_vars([m.bound[0].size], m.free | i.free | j.free)
-        return front * ring.total((k,), inverse(ring, factors[1], i, k.poly) * inverse(ring, factors[0], k.poly, j))
+        return front * ring.total(
+            (k,), inverse(ring, factors[1], i, k.poly) * inverse(ring, factors[0], k.poly, j)
+        )
     flipped = transposed(ring, m)
     if flipped.order < m.order or (flipped is m and j.code < i.code):
         m, flipped, i, j = flipped, m, j, i
@@ -178,7 +187,9 @@ def definiteness(ring: Ring, m: Atom) -> int:
     delta = step(ring, row.poly - column.poly, NULL).atom
     off = m.arg.deciding(delta, False) if delta else m.arg
     parts = [ring.sign(ring.put(m.arg - off, {column: row.poly}))]
-    parts += [masks.multiplied((masks.of_number(c), _of_term(ring, m.bound, term))) for c, term in off.monomials()]
+    parts += [
+        masks.multiplied((masks.of_number(c), _of_term(ring, m.bound, term))) for c, term in off.monomials()
+    ]
     mask = masks.added(parts)
     return mask if mask == POSITIVE else NONNEGATIVE if masks.within(mask, NONNEGATIVE) else ANY
 
@@ -188,18 +199,25 @@ def _of_term(ring: Ring, ends: tuple[Atom, ...], term: Poly) -> int:
     scalar = Poly.product(item for item in monomial if item[0].free.isdisjoint(ends))
     body = Poly.product(item for item in monomial if not item[0].free.isdisjoint(ends))
     atom = body.atom
-    if atom and _is_definite_entry(ring, atom, ends):
+    if atom and _is_definite_over(ring, atom, ends):
         return masks.multiplied((ring.sign(scalar), POSITIVE))
     bound, body = (atom.bound, atom.arg) if atom and atom.kind == "sum" else ((), body)
     return masks.multiplied((ring.sign(scalar), NONNEGATIVE if _is_gram(ring, ends, bound, body) else ANY))
 
 
-def _is_definite_entry(ring: Ring, atom: Atom, ends: tuple[Atom, ...]) -> bool:
-    if {p.atom for p in atom.args[-2:]} != set(ends) or any(not p.free.isdisjoint(ends) for p in atom.args[:-2]):
+def _is_definite_over(ring: Ring, atom: Atom, ends: tuple[Atom, ...]) -> bool:
+    if {p.atom for p in atom.args[-2:]} != set(ends) or any(
+        not p.free.isdisjoint(ends) for p in atom.args[:-2]
+    ):
         return False
+    return is_definite_entry(ring, atom) and (atom.kind == "minv" or atom.data[2][-1] == ends[0].size)
+
+
+def is_definite_entry(ring: Ring, atom: Atom) -> bool:
+    """Whether it is an entry of a positive definite matrix."""
     if atom.kind == "minv":
         return ring.definiteness(atom.arg.atoms[0]) == POSITIVE
-    return atom.kind == "sym" and atom.data[1] == domains.POSDEF and atom.data[2][-1] == ends[0].size
+    return atom.kind == "sym" and atom.data[1] == domains.POSDEF
 
 
 def _is_gram(ring: Ring, ends: tuple[Atom, ...], bound: tuple[Atom, ...], body: Poly) -> bool:
@@ -217,5 +235,3 @@ def _is_gram(ring: Ring, ends: tuple[Atom, ...], bound: tuple[Atom, ...], body: 
         if apart and ring.put(sides[0], swap | {a: b.poly}) == sides[1]:
             return masks.within(ring.definiteness(matrix(ring, a, b, middle)), NONNEGATIVE)
     return False
-
-

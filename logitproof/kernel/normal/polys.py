@@ -29,6 +29,7 @@ from zlib import crc32
 from flint import fmpq
 
 from logitproof.kernel.terms import Unsupported, postorder
+from logitproof.language.domains import POSITIVE
 from logitproof.language.sizes import Size
 
 Exponent = int | Fraction
@@ -57,7 +58,9 @@ class Atom:
     _head: int
     _roles: dict[Atom | None, int]
 
-    def __new__(cls, kind: str, data: Any = None, args: tuple[Poly, ...] = (), bound: tuple[Atom, ...] = ()) -> Atom:
+    def __new__(
+        cls, kind: str, data: Any = None, args: tuple[Poly, ...] = (), bound: tuple[Atom, ...] = ()
+    ) -> Atom:
         key = (kind, data, args, bound)
         self = cls._table.get(key)
         if self is None:
@@ -294,6 +297,8 @@ class Poly:
 
 Number = Poly | fmpq | Exponent
 ZERO, ONE = Poly.of(0), Poly.of(1)
+# The value of a limit without bound. It is only ever compared, and there acts as any large number would.
+INFINITE = Atom("sym", ("oo", POSITIVE, ()))
 
 
 def product(factors: Iterable[Poly]) -> Poly:
@@ -317,7 +322,9 @@ def times(first: Monomial, second: Monomial, power: int = 1) -> Monomial:
 @lru_cache(maxsize=1 << 16)
 def _settled(monomial: Monomial) -> Poly:
     """Apply the rules that hold between the atoms of one product."""
-    special = sorted((item for item in monomial if item[0].kind in _REDUCIBLE), key=lambda item: item[0].order)
+    special = sorted(
+        (item for item in monomial if item[0].kind in _REDUCIBLE), key=lambda item: item[0].order
+    )
     for atom, e in special:
         rest = monomial - {(atom, e)}
         if atom.kind in INDICATORS and e != 1:

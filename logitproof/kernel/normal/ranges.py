@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,11 @@ _BY_SIGN = {
 
 def meet(a: Interval, b: Interval) -> Interval:
     low = a if b.low is None or (a.low is not None and (a.low, b.low_closed) > (b.low, a.low_closed)) else b
-    high = a if b.high is None or (a.high is not None and (a.high, a.high_closed) < (b.high, b.high_closed)) else b
+    high = (
+        a
+        if b.high is None or (a.high is not None and (a.high, a.high_closed) < (b.high, b.high_closed))
+        else b
+    )
     return Interval(low.low, high.high, low.low_closed, high.high_closed)
 
 
@@ -131,10 +136,13 @@ def _is_whole(atom: Atom) -> bool:
         if isinstance(domain, Finite):
             return all(value.denominator == 1 for value in domain.values)
         return isinstance(domain, Range) or domain == domains.NATURAL
-    return atom.kind in INDICATORS or atom.kind in ("var", "dim") or (atom.kind == "sum" and is_whole(atom.arg))
+    return (
+        atom.kind in INDICATORS or atom.kind in ("var", "dim") or (atom.kind == "sum" and is_whole(atom.arg))
+    )
 
 
-_BALLS = {
+_BALLS: dict[str, Callable[..., arb]] = {
+    "pi": arb.pi,
     "exp": arb.exp,
     "log": lambda x: abs(x).log(),
     "inv": lambda x: 1 / x,
@@ -147,24 +155,44 @@ _BALLS = {
 }
 
 
-def enclosure(p: Poly, bits: int = 256) -> arb | None:
-    """A finite ball around a constant."""
-    if not all(atom.kind in _BALLS or atom.kind == "pi" for atom in p.nested):
-        return None
+def applied(atom: Atom, args: list[arb]) -> arb:
+    """A function of balls; not a number if it is none that balls know."""
+    if atom.kind == "polygamma":
+        n = atom.data
+        return args[0].digamma() if n == 0 else arb(n + 1).zeta(args[0]) * arb.fac_ui(n) * (-1) ** (n + 1)
+    return _BALLS[atom.kind](*args) if atom.kind in _BALLS else arb.nan()
 
-    def value(q: Poly) -> arb:
-        total = arb(0)
-        for monomial, c in q.terms.items():
-            part = arb(c)
-            for atom, e in monomial:
-                base = arb.pi() if atom.kind == "pi" else _BALLS[atom.kind](value(atom.arg))
-                part *= base ** (e if isinstance(e, int) else arb(rational(e)))
-            total += part
-        return total
+
+def evaluated(p: Poly, value_of: Callable[[Atom], arb]) -> arb:
+    total = arb(0)
+    for monomial, c in p.terms.items():
+        part = arb(c)
+        for atom, e in monomial:
+            part *= value_of(atom) ** (e if isinstance(e, int) else arb(rational(e)))
+        total += part
+    return total
+
+
+def enclosure(p: Poly, bits: int = 256, at: Mapping[Atom, arb] | None = None) -> arb | None:
+    """A finite ball around a constant, or around the values that it takes with some atoms in balls."""
+    if not at and not all(atom.kind in _BALLS for atom in p.nested):
+        return None
+    known = dict(at or {})
+
+    def value_of(atom: Atom) -> arb:
+        if atom not in known:
+            known[atom] = applied(atom, [evaluated(arg, value_of) for arg in atom.args])
+        return known[atom]
 
     with ctx.workprec(bits):
-        ball = value(p)
+        ball = evaluated(p, value_of)
     return ball if ball.is_finite() else None
+
+
+def of_polynomial(ring: Ring, p: Poly) -> Interval:
+    if atom := p.atom:
+        return ring.bounds(atom)
+    return meet(by_sign(ring.sign(p)), by_sign(ring.sign(p - 1), _1))
 
 
 def fraction(value: fmpq) -> Fraction:

@@ -57,7 +57,9 @@ class Ring:
 
     # Building
 
-    def atom(self, kind: str, data: Any = None, args: tuple[Poly, ...] = (), bound: tuple[Atom, ...] = ()) -> Poly:
+    def atom(
+        self, kind: str, data: Any = None, args: tuple[Poly, ...] = (), bound: tuple[Atom, ...] = ()
+    ) -> Poly:
         atom = Atom(kind, data, args, bound)
         return self.refresh(self.solved[atom]) if atom in self.solved else atom.poly
 
@@ -105,13 +107,17 @@ class Ring:
 
     def put(self, p: Poly, changes: Mapping[Atom, Poly]) -> Poly:
         """Put positions for free indices, all at once."""
-        changes = {index: value for index, value in changes.items() if index in p.free and value.atom is not index}
+        changes = {
+            index: value for index, value in changes.items() if index in p.free and value.atom is not index
+        }
         if not changes:
             return p
 
         def image(atom: Atom, e: Exponent) -> Poly:
             own = frozenset((index, value) for index, value in changes.items() if index in atom.free)
-            return self.remember((atom, e, own), self._put, atom, e, own) if own else Poly.product([(atom, e)])
+            return (
+                self.remember((atom, e, own), self._put, atom, e, own) if own else Poly.product([(atom, e)])
+            )
 
         return self._map(p, image)
 
@@ -159,7 +165,9 @@ class Ring:
             case "odd":
                 value = elementary.odd(args[0])
             case "sum" | "prod" | "max":
-                value = {"sum": sums.total, "prod": sums.multiply, "max": sums.maximum}[atom.kind](self, bound, args[0])
+                value = {"sum": sums.total, "prod": sums.multiply, "max": sums.maximum}[atom.kind](
+                    self, bound, args[0]
+                )
             case "matrix":
                 value = matrices.matrix(self, bound[0], bound[1], args[0]).poly
             case "det":
@@ -210,7 +218,10 @@ class Ring:
     def in_range(self, position: Poly, size: Size) -> bool:
         if (atom := position.atom) and index_size(atom) == size:
             return True
-        inside = masks.within(self.sign(position), NONNEGATIVE) and self.sign(self.size(size) - position) == POSITIVE
+        inside = (
+            masks.within(self.sign(position), NONNEGATIVE)
+            and self.sign(self.size(size) - position) == POSITIVE
+        )
         return inside and is_whole(position)
 
     def facts_about(self, p: Poly, linked: bool = False) -> list[Fact]:
@@ -235,7 +246,9 @@ class Ring:
         """The assumptions with no free index, and the others at the positions that `p` reads."""
         general = (fact for fact in self.facts if fact.poly.free)
         found = [Fact(q, fact.mask) for fact in general for q in matching.instances(self, fact.poly, p) if q]
-        return [f for f in (*(fact for fact in self.facts if not fact.poly.free), *found) if f not in self.spent]
+        return [
+            f for f in (*(fact for fact in self.facts if not fact.poly.free), *found) if f not in self.spent
+        ]
 
     def without(self, fact: Fact) -> Ring:
         """No longer offering a fact that has been split into its cases."""
@@ -257,7 +270,9 @@ class Ring:
         """Note a sign that follows from what is already assumed."""
         if not masks.within(self.sign(p), mask):
             self.lemmas = self.lemmas | dict.fromkeys(self._plainest(p, mask))
-            self.memory = {k: v for k, v in self.memory.items() if not (type(k) is tuple and k[0] in _ANSWERS)}
+            self.memory = {
+                k: v for k, v in self.memory.items() if not (type(k) is tuple and k[0] in _ANSWERS)
+            }
 
     def _plainest(self, p: Poly, mask: int) -> Iterator[Fact]:
         """The same fact, about the factors whose signs are open."""
@@ -269,7 +284,9 @@ class Ring:
         sure = (masks.raised(self.sign(f), e) for f, e in factors.powers if (f, e) not in unsure)
         rest = masks.multiplied((mask, masks.of_number(factors.number), *sure))
         if not mask & NULL:
-            yield from (Fact(f, NONZERO & self.sign(f)) for f, _ in unsure if (f.atom or f.atoms[0]).kind != "root")
+            yield from (
+                Fact(f, NONZERO & self.sign(f)) for f, _ in unsure if (f.atom or f.atoms[0]).kind != "root"
+            )
         if len(unsure) != 1 or unsure[0][1] < 0 or (unsure[0][1] % 2 != 1 and mask != NULL):
             yield Fact(p, mask)
         elif (plain := signs.comparable(self, unsure[0][0])) is not None:
@@ -301,7 +318,9 @@ class Ring:
         return self.copy()._equating(zero)
 
     def _equating(self, zero: Poly) -> Ring | None:
-        names = frozenset(atom.data[0] for atom in zero.nested if atom.kind == "sym" and not is_whole(atom.poly))
+        names = frozenset(
+            atom.data[0] for atom in zero.nested if atom.kind == "sym" and not is_whole(atom.poly)
+        )
         solution, self.equated = self._solve(zero), self.equated | names
         self.memory = {}
         if solution is None:
@@ -316,7 +335,12 @@ class Ring:
             self.defined = self.defined | {atom.data[0]: (tuple(p.atoms[0] for p in atom.args), value)}
         else:
             self.solved = self.solved | {atom: value}
-        if atom.kind != "sym" or (atom.args and not atom.free) or not _fills(atom) or atom.data[0] in self.tied:
+        if (
+            atom.kind != "sym"
+            or (atom.args and not atom.free)
+            or not _fills(atom)
+            or atom.data[0] in self.tied
+        ):
             self.tied |= names
         self.facts, self.rules, self.memory = (), (), {}
         ring: Ring | None = self
@@ -352,7 +376,10 @@ class Ring:
         positive, null = (Atom(kind, None, indicator.args) for kind in ("pos", "zero"))
         values = {NULL: p.deciding(null, True)}
         if positive in p.atoms:
-            values |= {POSITIVE: p.deciding(positive, True), NEGATIVE: p.deciding(null, False).deciding(positive, False)}
+            values |= {
+                POSITIVE: p.deciding(positive, True),
+                NEGATIVE: p.deciding(null, False).deciding(positive, False),
+            }
         else:
             values[NONZERO] = p.deciding(null, False)
         for mask, value in values.items():

@@ -30,7 +30,9 @@ def sign(ring: Ring, p: Poly) -> int:
 
 
 def termwise(ring: Ring, p: Poly) -> int:
-    return masks.added(masks.multiplied((masks.of_number(c), _of_monomial(ring, m))) for m, c in p.terms.items())
+    return masks.added(
+        masks.multiplied((masks.of_number(c), _of_monomial(ring, m))) for m, c in p.terms.items()
+    )
 
 
 def _of_monomial(ring: Ring, monomial: Monomial) -> int:
@@ -79,7 +81,11 @@ def _by_factors(ring: Ring, p: Poly) -> int:
     if p.indicator or len(p.terms) == 1:
         return ANY
     factors = factor(p)
-    if len(factors.powers) == 1 and factors.powers[0][1] == 1 and factors.powers[0][0].terms.keys() == p.terms.keys():
+    if (
+        len(factors.powers) == 1
+        and factors.powers[0][1] == 1
+        and factors.powers[0][0].terms.keys() == p.terms.keys()
+    ):
         return ANY if (plain := comparable(ring, p)) is None else ring.sign(plain)
     signs = (masks.raised(ring.sign(base), power) for base, power in factors.powers)
     return masks.multiplied((masks.of_number(factors.number), *signs))
@@ -138,7 +144,11 @@ def _distance(name: str, closed: bool) -> Poly:
 
 def _by_linear_arithmetic(ring: Ring, p: Poly) -> int:
     rows = [row for fact in ring.facts_about(p, linked=True) for row in _rows(fact.poly, fact.mask)]
-    if not rows and not ranges.is_whole(p.scaled(1 / p.terms[p.lead])) and not any(map(ranges.index_size, p.atoms)):
+    if (
+        not rows
+        and not ranges.is_whole(p.scaled(1 / p.terms[p.lead]))
+        and not any(map(ranges.index_size, p.atoms))
+    ):
         return ANY
     pending = {m for q in (p, *(row[0] for row in rows)) for m in q.terms}
     done = {UNIT}

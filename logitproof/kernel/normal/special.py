@@ -61,7 +61,9 @@ def _surd(ring: Ring, value: sympy.Expr) -> Poly:
     """A sum of rational multiples of square roots."""
     parts = (part.as_coeff_Mul() for part in sympy.Add.make_args(value))
     half = exponent(fmpq(1, 2))
-    return Poly.total(power(ring, Poly.of(int(r**2)), half).scaled(fmpq(int(c.p), int(c.q))) for c, r in parts)
+    return Poly.total(
+        power(ring, Poly.of(int(r**2)), half).scaled(fmpq(int(c.p), int(c.q))) for c, r in parts
+    )
 
 
 def _gamma(ring: Ring, order: int | None, p: Poly) -> Poly:

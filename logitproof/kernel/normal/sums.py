@@ -27,7 +27,9 @@ Bound = tuple[Atom, ...]
 MAX_WRITTEN_OUT, _MAX_COMPARED, _MAX_SHIFT = 12, 4, 4
 
 
-def written_out(ring: Ring, bound: Bound, body: Poly, most: int = MAX_WRITTEN_OUT) -> tuple[Bound, list[Poly]] | None:
+def written_out(
+    ring: Ring, bound: Bound, body: Poly, most: int = MAX_WRITTEN_OUT
+) -> tuple[Bound, list[Poly]] | None:
     """The body at each value of an index of a small fixed size, and the other indices."""
     for index in bound:
         if (size := ring.size(index.size).constant) is not None and size <= most:
@@ -69,7 +71,7 @@ def _of_monomial(ring: Ring, bound: Bound, monomial: Monomial) -> Poly:
 
 def _is_whole_sum(bound: Bound, body: Poly) -> bool:
     inside = all(atom.kind != "zero" and not atom.free.isdisjoint(bound) for atom in body.atoms)
-    return inside and body.free.issuperset(bound) and len(_groups(bound, body)) == 1
+    return inside and body.free.issuperset(bound) and len(linked(bound, body)) == 1
 
 
 def _without(bound: Bound, index: Atom) -> Bound:
@@ -114,7 +116,7 @@ def opened(ring: Ring, binder: Atom, taken: frozenset[Atom]) -> tuple[Bound, Pol
     return names, ring.put(binder.arg, {old: new.poly for old, new in zip(binder.bound, names, strict=True)})
 
 
-def _groups(bound: Bound, body: Poly) -> list[frozenset[Atom]]:
+def linked(bound: Bound, body: Poly) -> list[frozenset[Atom]]:
     """The indices, grouped by the factors that link them."""
     groups: list[frozenset[Atom]] = []
     for atom in body.atoms:
@@ -124,11 +126,15 @@ def _groups(bound: Bound, body: Poly) -> list[frozenset[Atom]]:
 
 
 def _split(ring: Ring, bound: Bound, body: Poly) -> Poly | None:
-    groups, (monomial,) = _groups(bound, body), body.terms
+    groups, (monomial,) = linked(bound, body), body.terms
     if len(groups) == 1:
         return None
     return product(
-        total(ring, tuple(v for v in bound if v in group), Poly.product(i for i in monomial if i[0].free & group))
+        total(
+            ring,
+            tuple(v for v in bound if v in group),
+            Poly.product(i for i in monomial if i[0].free & group),
+        )
         for group in groups
     )
 
@@ -164,7 +170,11 @@ def _powers(ring: Ring, bound: Bound, body: Poly) -> Poly | None:
     """Faulhaber's formula."""
     (monomial,) = body.terms
     for index, e in monomial:
-        if index in bound and 0 < e <= 20 and index not in (rest := Poly.product(monomial - {(index, e)})).free:
+        if (
+            index in bound
+            and 0 < e <= 20
+            and index not in (rest := Poly.product(monomial - {(index, e)})).free
+        ):
             size, bernoulli = ring.size(index.size), fmpq_poly.bernoulli_poly(int(e) + 1).coeffs()
             closed = Poly.total((size**k).scaled(c / (int(e) + 1)) for k, c in enumerate(bernoulli) if k)
             return total(ring, _without(bound, index), rest * closed)
@@ -227,7 +237,11 @@ def multiply(ring: Ring, bound: Bound, body: Poly) -> Poly:
             parts.append(ring.power(multiply(ring, bound, base), e))
         else:
             part = Poly.product([(base.atoms[0], e)]) if base.atoms[0].kind == "exp" else None
-            parts.append(multiply(ring, bound, part) if part else ring.power(multiply(ring, bound, base.atoms[0].arg), e))
+            parts.append(
+                multiply(ring, bound, part)
+                if part
+                else ring.power(multiply(ring, bound, base.atoms[0].arg), e)
+            )
     return product(parts)
 
 
@@ -237,7 +251,11 @@ def _but_one(ring: Ring, bound: Bound, body: Poly) -> Poly | None:
         if delta.kind == "zero" and len(bound) == 1 and (index := bound[0]) in delta.free:
             for position in (index.poly - delta.arg, index.poly + delta.arg):
                 usual = body.deciding(delta, False)
-                if index not in position.free and ring.in_range(position, index.size) and not ring.sign(usual) & NULL:
+                if (
+                    index not in position.free
+                    and ring.in_range(position, index.size)
+                    and not ring.sign(usual) & NULL
+                ):
                     ratio = body.deciding(delta, True) * ring.power(usual, -1)
                     return multiply(ring, bound, usual) * ring.put(ratio, {index: position})
     return None
@@ -249,7 +267,9 @@ def maximum(ring: Ring, bound: Bound, body: Poly) -> Poly:
     if not bound:
         return body
     if found := written_out(ring, bound, body, _MAX_COMPARED):
-        return maximum(ring, found[0], reduce(lambda a, b: b + step(ring, a - b, POSITIVE) * (a - b), found[1]))
+        return maximum(
+            ring, found[0], reduce(lambda a, b: b + step(ring, a - b, POSITIVE) * (a - b), found[1])
+        )
     moving = Poly({m: c for m, c in body.terms.items() if any(not a.free.isdisjoint(bound) for a, _ in m)})
     scale = ONE.scaled(abs(moving.terms[moving.lead]))
     if not moving.indicator:

@@ -1,0 +1,68 @@
+"""Proving inequalities, and the claims that are inequalities in disguise."""
+
+from dataclasses import replace
+
+from logitproof.kernel import cases
+from logitproof.kernel.attempt import Attempt, GiveUp
+from logitproof.kernel.lowering import exchanged
+from logitproof.kernel.normal import masks, ranges
+from logitproof.kernel.normal.polys import fresh_vars
+from logitproof.kernel.setting import settings
+from logitproof.kernel.terms import Unsupported
+from logitproof.language import domains, tree
+from logitproof.language.statements import Comparison, Convex, Goal, Monotone
+from logitproof.language.tree import Node
+from logitproof.results import Step
+
+
+def prove_inequality(attempt: Attempt, op: str, left: Node, right: Node, one_function: bool = False) -> None:
+    """If the sides are `one_function` at two points, a point where it is undefined is compared with none."""
+    at = attempt.setting.positions(left, right)
+    needs = [attempt.setting.needs(side, at) for side in (left, right)]
+    ring = attempt.admit_needs([needs[0] + needs[1]] if one_function else needs)
+    gap = cases.refreshed(ring, next(attempt.differences(left, right, at)))
+    if not attempt.shows(ring, gap, masks.RELATIONS[op]):
+        raise GiveUp("no rule gives the sign of the difference", attempt.writer.text(gap))
+
+
+def prove_psd(attempt: Attempt, matrix: Node) -> None:
+    setting, (*stack, size, _) = attempt.setting, matrix.shape
+    at = setting.positions(matrix)
+    # What is assumed of one entry says nothing of the others, so the ring with its conditions is not used.
+    attempt.admit([matrix], at)
+    ring, bound = setting.ring, fresh_vars([size, size], ())
+    i, j = (index.poly for index in bound)
+    v = ("#v", domains.REAL, (size,))
+    entry = setting.value(matrix, [*at[: len(stack)], i, j])
+    form = ring.total(bound, ring.entry(v, (i,)) * entry * ring.entry(v, (j,)))
+    attempt.steps.append(Step("take the quadratic form", "in any vector"))
+    if not attempt.shows(ring, form, masks.NONNEGATIVE):
+        raise GiveUp("no rule gives the sign of the quadratic form", attempt.writer.text(form))
+
+
+def at_two_points(goal: Goal, statement: Monotone) -> Goal:
+    """Monotonicity is the comparison of any two points that the domain and `given` allow."""
+    x = statement.target
+    assert isinstance(x, tree.Symbol)
+    later = tree.Symbol(f"{x.name}_later#", x.domain, shape=())
+    body, *given = (exchanged(node, x, later) for node in (statement.body, *goal.given))
+    comparison = Comparison(">" if statement.decreasing else "<", statement.body, body)
+    ordered = tree.Apply("<", (x, later), shape=())
+    return replace(goal, statement=comparison, given=tuple(dict.fromkeys((*goal.given, *given, ordered))))
+
+
+def in_symbols(goal: Goal, statement: Convex | Monotone) -> Goal:
+    """A definition that is varied becomes a symbol, which takes at least every value that it could."""
+    body, targets = statement.body, []
+    for target in statement.targets if isinstance(statement, Convex) else (statement.target,):
+        if isinstance(target, tree.Named):
+            if target.loops:
+                raise Unsupported("varying a parameter inside a loop")
+            setting = settings(replace(goal, given=()))[0]
+            values = ranges.of_polynomial(setting.ring, setting.value(target, setting.positions(target)))
+            symbol = tree.Symbol(f"{target.name}#", values, shape=target.shape)
+            body, target = exchanged(body, target, symbol), symbol
+        targets.append(target)
+    if isinstance(statement, Convex):
+        return replace(goal, statement=replace(statement, body=body, targets=tuple(targets)))
+    return replace(goal, statement=replace(statement, body=body, target=targets[0]))

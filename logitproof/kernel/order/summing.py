@@ -1,0 +1,232 @@
+"""Rules for sums and maxima over indices."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from logitproof.kernel import cases
+from logitproof.kernel.merging import Opening, opened_at, openings
+from logitproof.kernel.normal import masks
+from logitproof.kernel.normal.masks import NONNEGATIVE, NULL, POSITIVE
+from logitproof.kernel.normal.matrices import is_definite_entry
+from logitproof.kernel.normal.polys import ONE, Atom, Poly
+from logitproof.kernel.normal.ring import Ring
+from logitproof.kernel.order.calculus import definedness, variables
+from logitproof.kernel.order.goals import Sign, Way, each_part
+from logitproof.kernel.slopes import slope, solution, substituted
+from logitproof.kernel.terms import Unsupported
+from logitproof.language import domains
+from logitproof.language.sizes import Size
+
+
+def _greatest(goal: Sign) -> Iterator[Way]:
+    """A maximum is its body at some position, where that is at least what it is at any other."""
+    ring, p = goal.ring, goal.poly
+    for atom in p.nested:
+        if (
+            atom.kind == "max"
+            and not atom.free
+            and all(ring.sign(ring.size(i.size)) == POSITIVE for i in atom.bound)
+        ):
+            at = cases.arbitrary(ring, (index.size for index in atom.bound), p)
+            value = ring.put(atom.arg, dict(zip(atom.bound, at, strict=True)))
+            case = ring.assuming(value - atom.arg, NONNEGATIVE)
+            for fact in ring.facts:
+                if case and atom in fact.poly.nested:
+                    case = case.assuming(substituted(case, fact.poly, atom, value), fact.mask)
+            goals = [Sign(case, substituted(case, p, atom, value), goal.mask)] if case else []
+            yield "name the position of the maximum", goals
+            return
+
+
+def _unrelated(goal: Sign) -> Iterator[Way]:
+    """The sums over one range, apart from the rest."""
+    for opening in openings(goal.ring, goal.poly):
+        if opening.rest.atoms:
+            yield from each_part("take the parts in turn", goal, [goal.poly - opening.rest, opening.rest])
+
+
+def _termwise(goal: Sign) -> Iterator[Way]:
+    for opening in openings(goal.ring, goal.poly):
+        for weight in _weights(goal, opening):
+            yield "compare the sums term by term", [goal.of(opening.term + opening.rest * weight)]
+
+
+def _weights(goal: Sign, opening: Opening) -> Iterator[Poly]:
+    """Terms at the position that sum to 1."""
+    ring = goal.ring
+    if ring.sign(count := ring.size(opening.size)) == POSITIVE:
+        yield ring.power(count, -1)
+        yield from (
+            term * ring.power(total, -1)
+            for term, total in _known_sums(goal, opening)
+            if ring.sign(total) == POSITIVE
+        )
+
+
+def _known_sums(goal: Sign, opening: Opening) -> Iterator[tuple[Poly, Poly]]:
+    """Terms at the position, each with its sum."""
+    ring, at = goal.ring, opening.position
+    for atom in opening.term.nested:
+        if atom.kind == "sym" and atom.data[1] == domains.SIMPLEX and not atom.free and atom.args[-1] == at:
+            if atom.data[2][-1] == opening.size and not any(at.atom in p.nested for p in atom.args[:-1]):
+                yield atom.poly, ONE
+    for atom in _unguarded_sums(goal.poly):
+        index = next((index for index in atom.bound if index.size == opening.size), None)
+        if index is not None:
+            yield opened_at(ring, atom, index, at), atom.poly
+
+
+def _unguarded_sums(p: Poly) -> list[Atom]:
+    """Those that are defined wherever `p` is."""
+    found: dict[Atom, None] = {}
+    for atom in p.atoms:
+        if atom.kind == "sum":
+            found[atom] = None
+        elif atom.kind in ("log", "inv", "root", "exp"):
+            found |= dict.fromkeys(_unguarded_sums(atom.arg))
+    return list(found)
+
+
+def _pairwise(goal: Sign) -> Iterator[Way]:
+    """As a double sum, each term with its mirror image: Cauchy-Schwarz, and variances."""
+    ring = goal.ring
+    for first in openings(ring, goal.poly):
+        for weight in _weights(goal, first):
+            once = first.term + first.rest * weight
+            for second in openings(ring, once):
+                if second.size == first.size:
+                    i, j = first.position, second.position
+                    swap = {i.atom: j, j.atom: i}.get
+                    twice = second.term + second.rest * ring.refresh(weight, swap)
+                    yield "pair the terms of a double sum", [goal.of(twice + ring.refresh(twice, swap))]
+            if not first.rest:
+                break
+
+
+def _tangent(goal: Sign) -> Iterator[Way]:
+    """Jensen's inequality and its kin: each term lies above a tangent, and the tangents sum to zero."""
+    ring = goal.ring
+    for opening in openings(ring, goal.poly, linear=True):
+        at = opening.position.atom
+        for term, total in _known_sums(goal, opening):
+            for x in (x for x in variables(term + opening.term) if at in x.poly.nested and x in term.nested):
+                for weight in _weights(goal, opening):
+                    gap = term - weight * total
+                    try:
+                        if not gap or x in weight.nested or (touch := solution(ring, gap, x)) is None:
+                            continue
+                        rises = [substituted(ring, slope(ring, q, x), x, touch) for q in (opening.term, gap)]
+                        price = rises[0] * ring.power(rises[1], -1)
+                    except Unsupported:
+                        continue
+                    if at not in price.nested and not price.indicator:
+                        above = opening.term + opening.rest * weight - price * gap
+                        yield "bound each term by a tangent", [goal.of(above), *definedness(goal, price)]
+
+
+def _positions(goal: Sign, size: Size) -> list[Poly]:
+    """Those that the goal or its assumptions speak of."""
+    atoms = sorted(cases.mentioned(goal.ring, goal.poly), key=lambda atom: atom.order)
+    read = (
+        p
+        for a in atoms
+        if a.kind == "sym" and not a.free
+        for p, s in zip(a.args, a.data[2], strict=True)
+        if s == size
+    )
+    return [p for p in dict.fromkeys(read) if goal.ring.in_range(p, size)][:4]
+
+
+def _one_term(goal: Sign) -> Iterator[Way]:
+    """A sum of terms that are not negative is at least any one of them, or any two."""
+    ring, p, rule = goal.ring, goal.poly, "keep one term of a sum"
+    for opening in openings(ring, p, linear=True):
+        for position in _positions(goal, opening.size):
+            kept = substituted(ring, opening.term, opening.position.atoms[0], position)
+            yield rule, [goal.weak(opening.term), goal.of(kept + opening.rest)]
+    for atom in _unguarded_sums(p):
+        sign = ring.sign(atom.arg)
+        for index in atom.bound if masks.within(sign, NONNEGATIVE) else ():
+            for chosen in _distinct(ring, _positions(goal, index.size)):
+                more = (
+                    sign == POSITIVE
+                    and len(atom.bound) == 1
+                    and ring.sign(ring.size(index.size) - len(chosen)) == POSITIVE
+                )
+                others = cases.invented(ring, domains.POSITIVE if more else domains.NONNEGATIVE, p).poly
+                value = Poly.total(opened_at(ring, atom, index, position) for position in chosen) + others
+                yield rule, [goal.of(substituted(ring, p, atom, value))]
+    entries = [a for a in p.nested if a.kind == "sym" and a.data[1] == domains.SIMPLEX and not a.free]
+    for a, b in combinations(entries, 2):
+        if a.data == b.data and a.args[:-1] == b.args[:-1] and not ring.sign(a.args[-1] - b.args[-1]) & NULL:
+            if (case := ring.assuming(1 - a.poly - b.poly, NONNEGATIVE)) not in (None, ring):
+                yield rule, [goal._replace(ring=case)]
+    for a in entries:
+        if ring.sign(ring.size(a.data[2][-1]) - 1) == POSITIVE and ring.in_range(a.args[-1], a.data[2][-1]):
+            if (case := ring.assuming(1 - a.poly, POSITIVE)) not in (None, ring):
+                yield rule, [goal._replace(ring=case)]
+
+
+def _distinct(ring: Ring, positions: list[Poly]) -> Iterator[tuple[Poly, ...]]:
+    yield from ((position,) for position in positions)
+    yield from (pair for pair in combinations(positions, 2) if not ring.sign(pair[0] - pair[1]) & NULL)
+
+
+def _definite(goal: Sign) -> Iterator[Way]:
+    """A symmetric positive definite matrix is a sum of outer products `u u.T`, and a little of the identity."""
+    ring, p = goal.ring, goal.poly
+    places = {
+        total: [
+            a
+            for a in total.arg.atoms
+            if a.is_symmetric and is_definite_entry(ring, a) and total.arg.coefficients(a).keys() == {1}
+        ]
+        for total in p.atoms
+        if total.kind == "sum"
+    }
+    direct = [a for a in p.atoms if a.is_symmetric and is_definite_entry(ring, a)]
+    for head in dict.fromkeys(map(_matrix_of, (*direct, *(a for found in places.values() for a in found)))):
+        if any(q.free for q in head[1]):
+            continue
+        for choice in range(
+            max(1, *(sum(_matrix_of(a) == head for a in found) for found in [[], *places.values()]))
+        ):
+            yield from _through_matrix(goal, head, choice, places)
+
+
+def _matrix_of(entry: Atom) -> tuple[object, tuple[Poly, ...]]:
+    return entry.data, entry.args[:-2]
+
+
+def _through_matrix(
+    goal: Sign, head: tuple[object, tuple[Poly, ...]], choice: int, places: dict[Atom, list[Atom]]
+) -> Iterator[Way]:
+    """One occurrence in each term is replaced; the term is linear in it, with the others held still."""
+    ring, p = goal.ring, goal.poly
+    outer, identity, rest = [], [], []
+    for c, term in p.monomials():
+        (monomial,) = term.terms
+        spots = [
+            (atom, entry)
+            for atom, e in sorted(monomial, key=lambda item: item[0].order)
+            for entry in (places.get(atom) or ([atom] if atom.is_symmetric else []))
+            if e >= 1 and _matrix_of(entry) == head
+        ]
+        if not spots:
+            rest.append(term * c)
+            continue
+        atom, entry = spots[choice % len(spots)]
+        bound, body = (atom.bound, atom.arg) if atom is not entry else ((), atom.poly)
+        beside, body = term * Poly.product([(atom, -1)]) * c, body * Poly.product([(entry, -1)])
+        size = entry.data[2][-1] if entry.kind == "sym" else entry.arg.atoms[0].bound[0].size
+        data = (cases.invented(ring, domains.REAL, p).data[0], domains.REAL, (size,))
+        i, j = entry.args[-2:]
+        outer.append(beside * ring.total(bound, body * ring.entry(data, (i,)) * ring.entry(data, (j,))))
+        identity.append(beside * ring.total(bound, body * ring.step(i - j, NULL)))
+    rule, squares = "the matrix is positive definite", goal.weak(Poly.total(outer))
+    yield rule, [squares, goal.of(Poly.total(rest))]
+    if goal.strict:
+        yield rule, [squares, goal.weak(Poly.total(rest)), goal.positive(Poly.total(identity))]
+
+
+RULES = (_greatest, _definite, _unrelated, _termwise, _pairwise, _tangent, _one_term)
