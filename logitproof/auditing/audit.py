@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from logitproof.auditing.calling import FLOAT32, FLOAT64, Caller
-from logitproof.auditing.findings import Audit, Finding
+from logitproof.auditing.findings import Audit, Finding, Kind
 from logitproof.auditing.judging import Mismatch
 from logitproof.auditing.ordinary import Ordinary
 from logitproof.auditing.signatures import Signature
@@ -58,19 +58,14 @@ def _dtype(dtype: Any) -> np.dtype:
 def _findings(caller: Caller, dtype: np.dtype, compared: set[object]) -> Iterator[Finding]:
     ordinary, target = Ordinary(caller), caller.target
     if wrong := ordinary.wrong():
-        message = f"it {wrong.detail or _error(wrong)}"
-        others = [f"With {arrays} it raises {error}" for error, arrays in list(caller.refusals.items())[1:]]
-        suggestion = "\n".join(filter(None, [likely_slip(ordinary, wrong), *others]))
-        yield Finding("wrong", wrong.cause, target.text, message, *_shown(target, wrong, FLOAT64), suggestion)
+        yield _finding("wrong", target, wrong, "", FLOAT64, likely_slip(ordinary, wrong))
     else:
         tails = Tails(ordinary, dtype)
-        faults = tails.unstable()
-        suggestion = _stable_form(target) if faults else ""
-        for fault, where in faults:
-            message = f"it {fault.detail or _error(fault)} {where}"
-            yield Finding(
-                "unstable", fault.cause, target.text, message, *_shown(target, fault, dtype), suggestion
-            )
+        if faults := tails.unstable():
+            from logitproof.auditing.mending import stable_form  # SymPy is slow to import
+
+            source = stable_form(target, [fault.at for fault, _ in faults], dtype)
+            yield from (_finding("unstable", target, *fault, dtype, source) for fault in faults)
         compared |= tails.judge.compared
     compared |= ordinary.judge.compared
     if caller.changed:
@@ -79,19 +74,24 @@ def _findings(caller: Caller, dtype: np.dtype, compared: set[object]) -> Iterato
         yield Finding("wrong", "changes its arguments", target.text, message, _inputs(at, FLOAT64))
 
 
+def _finding(
+    kind: Kind, target: Target, fault: Mismatch, where: str, dtype: np.dtype, suggestion: str
+) -> Finding:
+    message = f"it {fault.detail or _error(fault)} {where}".rstrip()
+    expected, got = _listed(fault.expected, dtype), None if fault.got is None else _listed(fault.got, dtype)
+    return Finding(
+        kind, fault.cause, target.text, message, _inputs(fault.at, dtype), expected, got, suggestion
+    )
+
+
 def _error(mismatch: Mismatch) -> str:
     scale = largest(mismatch.expected)
     if not scale:
         return "does not give 0"
     share = mismatch.error / scale
-    return (
-        f"is off by {f'{100 * share:.3g}%' if 1e-3 <= share < 10 else f'{share:.2g} times the largest entry'}"
-    )
-
-
-def _shown(target: Target, mismatch: Mismatch, dtype: np.dtype) -> tuple[dict[str, Any], Any, Any]:
-    got = None if mismatch.got is None else _listed(mismatch.got, dtype)
-    return _inputs(mismatch.at, dtype), _listed(mismatch.expected, dtype), got
+    if share < 1e-3:
+        return f"is off by 1 part in {float(f'{1 / share:.2g}'):,.0f}"
+    return f"is off by {100 * share:.3g}%" if share < 9 else f"is off by {share:.3g} times the true value"
 
 
 def _inputs(at: Input, dtype: np.dtype) -> dict[str, Any]:
@@ -102,9 +102,3 @@ def _listed(array: np.ndarray, dtype: np.dtype) -> Any:
     """Each entry has the fewest digits that give it back in this dtype."""
     with np.errstate(over="ignore"):
         return array.astype(dtype).astype(str).astype(float).tolist()
-
-
-def _stable_form(target: Target) -> str:
-    from logitproof.arrays.compiling import Program, lower
-
-    return Program(lower(target.node), readable=True).source

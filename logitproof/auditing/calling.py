@@ -31,7 +31,9 @@ class Misshapen(Exception):
 class Caller:
     """`part` is the target's place among the `parts` values that the function returns."""
 
-    def __init__(self, signature: Signature, target: Target, backward: bool, part: int, parts: int) -> None:
+    def __init__(
+        self, signature: Signature, target: Target, backward: bool = False, part: int = 0, parts: int = 1
+    ) -> None:
         self.signature, self.target, self._part, self._parts = signature, target, part, parts
         self.changed: tuple[str, Input] | None = None  # the first argument that was written to
         self.refusals: dict[str, str] = {}  # what it raised for each kind of array, if it takes none

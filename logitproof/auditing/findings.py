@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 from logitproof.presenting.wording import plural
 
+Kind = Literal["wrong", "unstable"]
 Cause = Literal["value", "not finite", "raises", "shape", "changes its arguments"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Literal["wrong", "unstable"]
+    kind: Kind
     cause: Cause
     target: str
     message: str
@@ -23,7 +24,9 @@ class Finding:
     suggestion: str = ""  # the likely slip, or the source of a stable form
 
     def __str__(self) -> str:
-        return "\n".join([self.evidence, *([indent(self.suggestion, "  ")] if self.suggestion else [])])
+        return "\n".join(
+            [self.evidence, *([indent(self.suggestion.rstrip(), "  ")] if self.suggestion else [])]
+        )
 
     @property
     def evidence(self) -> str:
@@ -65,7 +68,7 @@ class Audit:
         ]
         # The unstable findings of a target share one stable form, so it is shown after the last.
         last = {finding.suggestion: finding for finding in self.findings}
-        lines += [
-            str(found) if last[found.suggestion] is found else found.evidence for found in self.findings
-        ]
+        for finding in self.findings:
+            text = str(finding) if last[finding.suggestion] is finding else finding.evidence
+            lines.append(f"{finding.target} is {text}" if len(self.targets) > 1 else text)
         return "\n".join(lines)

@@ -30,7 +30,7 @@ class Inputs:
         self.target, self.reach = target, reach
         constants = [abs(c) for c in target.question.constants if abs(c) < _WIDEST / 2]
         self._sampler = Sampler(target.symbols, constants=constants)
-        self._widest = max(_WIDE, 2 * max(constants, default=0))
+        self._widest = max(_WIDE, 2 * float(max(constants, default=0)))
         self.sizes = self._telling_sizes()
 
     def weight(self, sizes: Sizes) -> int:
@@ -45,14 +45,13 @@ class Inputs:
     def small_sizes(self) -> Iterator[Sizes]:
         """The allowed sizes near the least, the smallest first."""
         bounds = self.target.question.dimensions
-        steps = (
-            steps
+        growths = (
+            growth
             for total in range(12)
-            for picks in itertools.islice(itertools.combinations_with_replacement(bounds, total), 100)
-            for steps in [{name: picks.count(name) for name in bounds}]
+            for growth in itertools.islice(itertools.combinations_with_replacement(bounds, total), 100)
         )
-        candidates = ({name: bounds[name][0] + step[name] for name in bounds} for step in steps)
-        return filter(self._allows, candidates)
+        sizes = ({name: low + growth.count(name) for name, (low, _) in bounds.items()} for growth in growths)
+        return filter(self._allows, sizes)
 
     def _telling_sizes(self) -> list[Sizes]:
         """All different, then the least, all alike so that a transpose fits, each at 1 alone, and larger."""
@@ -61,14 +60,8 @@ class Inputs:
         wishes = [apart, [1] * len(apart), [2] * len(apart), apart[::-1], [3] * len(apart)]
         wishes += [[1 if at == one else size for at, size in enumerate(apart)] for one in range(len(apart))]
         wishes += [[7, *apart[:0:-1]]]
-        wished = [
-            {
-                n: min(max(size, low), high or max(size, low))
-                for (n, (low, high)), size in zip(bounds.items(), wish, strict=False)
-            }
-            for wish in wishes
-        ]
-        allowed = [sizes for sizes in wished if self._allows(sizes)]
+        wished = [dict(zip(bounds, map(_clipped, wish, bounds.values()), strict=True)) for wish in wishes]
+        allowed: list[Sizes] = [sizes for sizes in wished if self._allows(sizes)]
         if len(allowed) < len(wished):
             allowed += itertools.islice(self.small_sizes(), 4)
         if not allowed:
@@ -103,6 +96,10 @@ class Inputs:
                     continue
             if all(math.isfinite(largest(x)) for x in at.values.values()):
                 yield at
+
+
+def _clipped(size: int, bounds: tuple[int, int | None]) -> int:
+    return max(bounds[0], min(size, bounds[1] or size))
 
 
 def _is_on_an_end(domain: Domain, x: np.ndarray) -> bool:

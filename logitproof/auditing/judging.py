@@ -115,7 +115,7 @@ class Judge:
 
 
 def jolted(symbols: Sequence[Symbol], at: Input, share: float, seed: int) -> Input:
-    """An entry moves by a share of the largest in its array. One that cannot change sign, by one of itself."""
+    """An entry moves by a share of the largest in its array, or of itself if it cannot change sign."""
     random, moved = np.random.default_rng(seed), {}
     for symbol in symbols:
         x, domain = at.values[symbol.name], symbol.domain

@@ -67,7 +67,7 @@ class Ordinary:
         return None if self.judge.excuses(mismatch) and not self._is_exact(mismatch) else mismatch
 
     def _is_rounding(self, mismatch: Mismatch) -> bool:
-        """Whether the error shrinks with the precision, or is the last bits of a function that stays in float32."""
+        """Whether the error shrinks with the precision, or is the last bits of a result in float32."""
         if mismatch.got is not None and mismatch.got.dtype == FLOAT32:
             return mismatch.error < _SINGLE * max(1, largest(mismatch.expected))
         try:

@@ -1,7 +1,8 @@
 """Name the slip that would turn the target into what a wrong function returns."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -13,11 +14,14 @@ from logitproof.auditing.ordinary import Ordinary
 from logitproof.auditing.target import Input, Target, largest
 from logitproof.language import tree
 from logitproof.language.building import unnamed
+from logitproof.language.parsing import parse
 from logitproof.language.printing import show
+from logitproof.language.source import InputError
 from logitproof.referees.sampling import is_continuous
 
 _CLOSE = 1e-8
 _SAMPLES = 10
+_INPUTS = 40
 _TERMS = 8
 
 
@@ -29,20 +33,15 @@ class _Sample:
 
 
 def likely_slip(ordinary: Ordinary, found: Mismatch) -> str:
-    samples = list(itertools.islice(_samples(ordinary), _SAMPLES))
-    target, taken = ordinary.target, ordinary.caller.signature.names
+    samples, target = list(itertools.islice(_samples(ordinary), _SAMPLES)), ordinary.target
     guesses = itertools.chain(
-        _of_the_result(target, samples),
-        _of_the_arguments(target, samples),
-        _of_where(ordinary, found) if found.cause == "value" or len(ordinary.inputs.sizes) > 1 else (),
+        _of_the_result(target, samples), _of_the_arguments(target, samples), _of_the_inputs(ordinary)
     )
     notes = [f"Likely slip: {guess}." for guess in itertools.islice(guesses, 1)]
-    notes += [
-        f"The target uses `{name}`, which the function does not take."
-        for name in target.used
-        if name not in taken
-    ]
-    if found.got is not None and found.cause == "shape" and not found.got.shape and target.question.levels:
+    missing = [name for name in target.used if name not in ordinary.caller.signature.names]
+    notes += [f"The target uses `{name}`, which the function does not take." for name in missing]
+    notes += [f"With {arrays} it raises {error}" for error, arrays in ordinary.caller.refusals.items()][1:]
+    if found.cause == "shape" and found.got is not None and not found.got.shape and target.question.levels:
         notes.append("To audit the backward pass of a PyTorch or JAX function, ask for `backward`.")
     return "\n".join(notes)
 
@@ -126,38 +125,32 @@ def _factor(target: Target, samples: Sequence[_Sample], parts: Sequence[np.ndarr
             ratios.append((sample.at, 1 + extra))
     if len(ratios) < 2 or all(abs(ratio - 1) < _CLOSE for _, ratio in ratios):
         return None
-    for text, value in _factors(target):
-        with np.errstate(all="ignore"):
-            numbers = np.array([ratio / value(at) for at, ratio in ratios])
+    for text, node in _factors(target):
+        values = [(ratio, Target.value(node, at)[0]) for at, ratio in ratios]
         # A factor that is zero at some size, such as N - 1, says nothing there.
-        numbers = numbers[[bool(value(at)) or abs(ratio) > _CLOSE for at, ratio in ratios]]
-        if len(numbers) > 1 and np.isfinite(numbers).all() and np.allclose(numbers, numbers[0], 1e-7, 1e-9):
+        numbers = [ratio / value for ratio, value in values if value]
+        fits = all(value or abs(ratio) < _CLOSE for ratio, value in values)
+        if fits and len(numbers) > 1 and np.allclose(numbers, numbers[0], 1e-7, 1e-9):
             number = _number(numbers[0])
-            return number if not text else {"1": text, "-1": f"-{text}"}.get(number, f"{number} * {text}")
+            return number if text == "1" else {"1": text, "-1": f"-{text}"}.get(number, f"{number} * {text}")
     return None
 
 
-def _factors(target: Target) -> Iterator[tuple[str, Callable[[Input], float]]]:
-    def value(above: Sequence[tuple[str, int]], below: Sequence[tuple[str, int]]) -> Callable[[Input], float]:
-        def product(at: Input, names: Sequence[tuple[str, int]]) -> float:
-            return np.prod([(at.sizes[n] if n in at.sizes else at.values[n]) + step for n, step in names])
-
-        return np.errstate(all="ignore")(lambda at: product(at, above) / product(at, below))
-
+def _factors(target: Target) -> Iterator[tuple[str, tree.Node]]:
+    """Simple products of the sizes and the scalar symbols, the simplest first."""
     sizes = list(target.question.dimensions)
     names = [*sizes, *(symbol.name for symbol in target.symbols if not symbol.shape)]
-    yield "", value([], [])
-    for name in names:
-        yield name, value([(name, 0)], [])
-        yield f"1/{name}", value([], [(name, 0)])
-    for name, step in itertools.product(sizes, (-1, 1)):
-        beside = f"({name} {'+' if step > 0 else '-'} 1)"
-        yield f"{name}/{beside}", value([(name, 0)], [(name, step)])
-        yield f"{beside}/{name}", value([(name, step)], [(name, 0)])
-    for a, b in itertools.product(names, repeat=2):
-        yield f"{a} * {b}", value([(a, 0), (b, 0)], [])
-        yield f"{a}/{b}", value([(a, 0)], [(b, 0)])
-        yield f"1/({a} * {b})", value([], [(a, 0), (b, 0)])
+    forms = [
+        (["1"], [()]),
+        (["{0}", "1/{0}"], itertools.product(names)),
+        (["{0}/({0} - 1)", "({0} - 1)/{0}", "{0}/({0} + 1)", "({0} + 1)/{0}"], itertools.product(sizes)),
+        (["{0} * {1}", "{0}/{1}", "1/({0} * {1})"], itertools.product(names, repeat=2)),
+    ]
+    for patterns, choices in forms:
+        for chosen, pattern in itertools.product(choices, patterns):
+            text = pattern.format(*chosen)
+            with suppress(InputError):  # a dimension that the case names in a formula alone
+                yield text, target.checker.expression(parse(text))
 
 
 def _number(value: float) -> str:
@@ -166,45 +159,40 @@ def _number(value: float) -> str:
 
 
 def _of_the_arguments(target: Target, samples: Sequence[_Sample]) -> Iterator[str]:
-    def explains(change: Callable[[Input], dict[str, np.ndarray]]) -> bool:
+    def explains(change: Callable[[np.ndarray], np.ndarray], sources: Mapping[str, str]) -> bool:
         def guess(sample: _Sample) -> np.ndarray | None:
-            at, values = sample.at, change(sample.at)
-            if any(x.shape != at.values[name].shape for name, x in values.items()):
-                return None
-            return Target.value(target.node, at.moved(values))[0]
+            values = {name: change(sample.at.values[source]) for name, source in sources.items()}
+            fit = all(x.shape == sample.at.values[name].shape for name, x in values.items())
+            return Target.value(target.node, sample.at.moved(values))[0] if fit else None
 
         return _always(samples, guess)
 
     names = [symbol.name for symbol in target.symbols if is_continuous(symbol.domain)]
     for name in names:
-        if explains(lambda at: {name: at.values[name].T}):  # noqa: B023
+        if explains(np.transpose, {name: name}):
             yield f"a transpose; the function works with `{name}.T` in place of `{name}`"
-        if explains(lambda at: {name: -at.values[name]}):  # noqa: B023
+        if explains(np.negative, {name: name}):
             yield f"a sign; the function works with `-{name}` in place of `{name}`"
     for a, b in itertools.combinations(names, 2):
-        if explains(lambda at: {a: at.values[b], b: at.values[a]}):  # noqa: B023
+        if explains(np.positive, {a: b, b: a}):
             yield f"`{a}` and `{b}` have changed places"
 
 
-def _of_where(ordinary: Ordinary, found: Mismatch) -> Iterator[str]:
+def _of_the_inputs(ordinary: Ordinary) -> Iterator[str]:
     """When no formula fits, the inputs at which it fails still say where to look."""
-    inputs = ordinary.general[:40]
+    inputs = ordinary.general[:_INPUTS]
     bad = [at for at in inputs if ordinary.is_wrong(at)]
     good = [at for at in inputs if at not in bad]
     if not bad:
-        yield "an edge case; it is right in general position, so check ties, zeros and the ends of branches"
-    for name in found.at.sizes if bad and good else ():
-        if all(at.sizes[name] == 1 for at in bad) and all(at.sizes[name] > 1 for at in good):
+        yield "an edge case; it is right near 0 in general position, so check ties, zeros and branches"
+    if not (bad and good):
+        return
+    for name in inputs[0].sizes:
+        if good == [at for at in inputs if at.sizes[name] > 1]:
             yield f"a squeezed axis or a special case; it fails only when {name} = 1"
-    if (
-        bad
-        and good
-        and all(len(set(at.sizes.values())) == 1 for at in good)
-        and any(max(at.sizes.values(), default=1) > 1 for at in good)
-    ):
-        yield "a transpose, or one size in place of another; it is right only when the sizes are equal"
-    for name in found.at.sizes if bad and good else ():
-        if all(at.sizes[name] > 1 for at in bad) and all(at.sizes[name] == 1 for at in good):
+        if good == [at for at in inputs if at.sizes[name] == 1]:
             yield f"an axis or an index; it is right only when {name} = 1"
-    if bad and any(at.sizes == wrong.sizes for at in good for wrong in bad):
+    if good == [at for at in inputs if len(set(at.sizes.values())) == 1]:
+        yield "a transpose, or one size in place of another; it is right only when the sizes are equal"
+    if any(at.sizes == other.sizes for at in good for other in bad):
         yield "a branch or its threshold; it is right at other values of the same sizes"

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from flint import ctx
 
-from logitproof.language import syntax, tree
-from logitproof.language.case import Claim
+from logitproof.language import tree
 from logitproof.language.checking import Checker
 from logitproof.language.parsing import parse
 from logitproof.language.source import InputError, Span
-from logitproof.language.statements import sides
+from logitproof.language.syntax import Name
 from logitproof.referees.balls import BallEvaluator, Balls, certified, truth
+from logitproof.referees.jets import Jet
 from logitproof.referees.reals import UNDEFINED, Real
 from logitproof.referees.sampling import Point
 from logitproof.verifying.refuting.questions import ask
@@ -53,28 +53,24 @@ class Input:
 
 
 class Target:
-    """`names` are the symbols and dimensions that the function takes, whether the formula uses them or not."""
+    """`names` are the symbols and dimensions that the function takes, used by the formula or not."""
 
     def __init__(self, checker: Checker, text: str, given: Sequence[str], names: Iterable[str]) -> None:
-        self.text, self.checker = text, checker
-        self.given = tuple(parse(test, Span("<given>", 1, 1, source=test)) for test in given)
-        self.formula = parse(text, Span("<target>", 1, 1, source=text))
-        # A goal gathers the symbols, the sizes and the conditions of a formula, so each is set equal to itself.
-        goal, *others = (
-            checker.goals(Claim("", syntax.Chain((expr, expr), ("==",), span=expr.span), self.given))[0]
-            for expr in (self.formula, *map(syntax.Name, names))
-        )
-        self.node = sides(goal.statement)[0]
-        self.arguments = {other.syntax.operands[0].name: sides(other.statement)[0] for other in others}  # type: ignore[attr-defined]
-        self.used = [node.name for node in tree.walk(self.node) if isinstance(node, tree.Symbol)]
-        symbols = {symbol.name: symbol for each in (goal, *others) for symbol in each.symbols}
-        self.symbols = tuple(symbols[name] for name in checker.scope.symbols if name in symbols)
-        dimensions = {name: bounds for each in (goal, *others) for name, bounds in each.dimensions.items()}
+        self.checker, self.text, self.given = checker, text, given
+        formula = parse(text, Span("<target>", 1, 1, source=text))
+        tests = [parse(test, Span("<given>", 1, 1, source=test)) for test in given]
+        self.node, goal = checker.formula(formula, tests)
+        taken = {name: checker.formula(Name(name), tests) for name in names}
+        self.arguments = {name: node for name, (node, _) in taken.items()}
+        goals, declared = [goal, *(each for _, each in taken.values())], list(checker.scope.symbols)
+        used = {node.name for node in tree.walk(self.node) if isinstance(node, tree.Symbol)}
+        self.used = sorted(used, key=declared.index)
+        symbols = {symbol.name: symbol for each in goals for symbol in each.symbols}
+        self.symbols = tuple(symbols[name] for name in sorted(symbols, key=declared.index))
+        dimensions = {name: bounds for each in goals for name, bounds in each.dimensions.items()}
         self.question = ask(replace(goal, symbols=self.symbols, dimensions=dimensions))
         if self.question.unknowns or self.question.has_limits:
-            raise InputError(
-                "a limit or an unknown function has no value to audit against", self.formula.span
-            )
+            raise InputError("a limit or an unknown function has no value to audit against", formula.span)
         self._known: dict[tuple[Any, ...], tuple[np.ndarray | None, float]] = {}
 
     def truth(self, at: Input, reach: float = FARTHEST) -> np.ndarray | None:
@@ -140,7 +136,7 @@ class _Watch:
     def _watched(self, function: Callable[[Any], Any], exponent: Callable[[float], float]) -> Any:
         def watched(x: Any) -> Any:
             core = x
-            while hasattr(core, "slope"):
+            while isinstance(core, Jet):
                 core = core.value
             if not math.isnan(size := exponent(float(core))):
                 self.largest = max(self.largest, size)

@@ -57,6 +57,21 @@ class Checker:
         setting.resolver.builder.settle([node], setting.given)
         return node
 
+    def formula(self, expr: s.Expr, given: Iterable[s.Expr] = ()) -> tuple[t.Node, Goal]:
+        """A formula to work out, and the goal that it equals itself, which has its symbols and sizes.
+
+        The bare name of a function stands for its call on the symbols that its parameters are named after.
+        """
+        definition = self.scope.definitions.get(expr.name) if isinstance(expr, s.Name) else None
+        if definition and definition.parameters is not None:
+            for name in (name for name in definition.parameters if name not in self.scope.symbols):
+                hint = f"Declare `{name}` under [symbols], or give a call of `{definition.name}` on symbols."
+                raise InputError(f"the shape of the parameter `{name}` is not known", expr.span, hint)
+            arguments = tuple(s.Name(name, span=expr.span) for name in definition.parameters)
+            expr = s.Call(definition.name, arguments, span=expr.span)
+        [goal] = self.goals(Claim("", s.Chain((expr, expr), ("==",), span=expr.span), tuple(given)))
+        return sides(goal.statement)[0], goal
+
     def symbol(self, name: str) -> t.Symbol:
         """The node of a declared symbol, where no dimension is fixed."""
         meaning = self._names.find(name, self._names.frame())

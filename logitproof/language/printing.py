@@ -9,6 +9,7 @@ from logitproof.language.case import Declaration
 from logitproof.language.domains import NONNEGATIVE, POSITIVE, REAL, Domain, Finite, Interval, Range
 from logitproof.language.parsing import ATOM, BINDING, COMPARISON, NOT, OR, POWER, PRODUCT, SIGN
 from logitproof.language.sizes import Shape
+from logitproof.language.traversal import parts
 
 _TUPLE_TAKERS = ("ones", "zeros")
 
@@ -79,6 +80,17 @@ def _call(expr: s.Call) -> str:
     return f"{expr.name}({', '.join([*args, *keywords])})"
 
 
+def _has_coefficient(expr: s.Expr) -> bool:
+    """In `2 * A @ b` both groupings have one value."""
+    return isinstance(expr, s.Binary) and expr.op == "*" and _is_numeral(expr.left)
+
+
+def _is_numeral(expr: s.Expr) -> bool:
+    return isinstance(expr, s.Number) or (
+        isinstance(expr, s.Unary | s.Binary) and all(map(_is_numeral, parts(expr)))
+    )
+
+
 def _written(expr: s.Expr) -> tuple[str, int]:
     match expr:
         case s.Number():
@@ -97,7 +109,7 @@ def _written(expr: s.Expr) -> tuple[str, int]:
             binding = BINDING[expr.op]
             # `a * b @ c` is `(a * b) @ c`, which few readers would guess.
             mixed = isinstance(expr.left, s.Binary) and {expr.op, expr.left.op} in ({"*", "@"}, {"/", "@"})
-            mixed = mixed and expr.op != "/"
+            mixed = mixed and expr.op != "/" and not _has_coefficient(expr.left)
             return (
                 f"{_within(expr.left, binding + mixed)} {expr.op} {_within(expr.right, binding + 1)}",
                 binding,

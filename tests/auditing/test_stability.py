@@ -177,3 +177,33 @@ def test_the_sound_version_passes(name, dtype):
     audit = CASE.audit(PAIRS[name].sound, PAIRS[name].target, dtype=dtype)
     assert audit.ok, audit
     assert audit.compared >= 20
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "symbol", "start"),
+    [
+        ("logcosh", "float64", "r", 711),
+        ("logcosh", "float32", "r", 89.5),
+        ("slope", "float32", "x", 88.8),
+        ("log sigmoid", "float64", "x", -710),
+        ("log sigmoid", "float32", "x", -88.8),
+        ("softmax", "float32", "z", [88.8]),
+        ("probit", "float64", "x", -7.95),
+        ("probit hessian", "float64", "x", -37.7),
+    ],
+)
+def test_where_the_fault_starts(name, dtype, symbol, start):
+    audit = CASE.audit(PAIRS[name].faulty, PAIRS[name].target, dtype=dtype)
+    assert start in [finding.inputs[symbol] for finding in audit.findings], audit
+
+
+@pytest.mark.parametrize("name", ["logcosh", "softplus", "softmax", "probit hessian", "logistic gradient"])
+def test_the_stable_form_runs_and_passes(name):
+    module = {}
+    exec(CASE.audit(PAIRS[name].faulty, PAIRS[name].target).findings[0].suggestion, module)
+    assert CASE.audit(module["stable"], PAIRS[name].target).ok
+
+
+def test_a_form_that_fails_too_is_not_offered():
+    (finding, *_) = CASE.audit(lambda x: x - np.sin(x), "x - sin(x)").findings
+    assert finding.suggestion.startswith("No stable form is known")

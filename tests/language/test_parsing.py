@@ -113,3 +113,8 @@ def test_what_is_printed_parses_back():
 
 def test_a_computed_number_is_bracketed():
     assert show(s.Binary("**", s.Number(Fraction(-2)), s.Number(Fraction(1, 3)))) == "(-2)**(1 / 3)"
+
+
+@pytest.mark.parametrize("text", ["2 * X.T @ r", "-1 / 2 * A @ b", "(y * X) @ w"])
+def test_only_a_coefficient_goes_without_brackets_before_a_product(text):
+    assert show(parse(text)) == text
