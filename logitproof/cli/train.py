@@ -112,9 +112,7 @@ def train(
     earlier: dict[str, runs.Trained] = {}
     for each in chosen:
         with _progress(each.steps) as progress:
-            trained = runs.train(
-                checker, each, cross_check=True, must_predict=bool(output), progress=progress
-            )
+            trained = runs.train(checker, each, must_predict=bool(output), progress=progress)
         result, earlier[each.id], files = runs.judge(trained, earlier), trained, []
         if output and trained.model and trained.usable:
             trained.model.save(output)

@@ -27,13 +27,13 @@ def to_text(result: TrainingResult, fit: FitSummary, files: Sequence[str]) -> st
             ("data", f"{result.data}: {wording.plural(fit.rows, 'row')}, and {fit.held_out} held out")
         )
     lines += [("columns", f"{symbol}: {_few(names)}") for symbol, names in fit.columns.items()]
-    lines.append(("classes", _few(list(map(str, fit.classes)))))
+    coded = [f"{label} as {code:g}" for label, code in zip(fit.classes, fit.codes, strict=False)]
+    lines.append(("classes", _few(coded or list(map(str, fit.classes)))))
     lines.append(("set", ", ".join(f"{name} = {_numbers(value)}" for name, value in fit.settings.items())))
     lines.append(("predicts", fit.predict and f"{fit.predict}, a {fit.predicts}"))
     if fit.predict == "" and fit.held_out:
         lines.append(("predicts", "unknown: give --predict to score the held-out rows"))
-    if fit.cross_check:
-        lines.append(("autograd", wording.cross_check_line(fit.cross_check)))
+    lines.append(("autograd", wording.cross_check_line(fit.cross_check)))
     ending = "converged in" if result.converged else "not converged after"
     steps = wording.plural(fit.iterations, "iteration")
     lines.append(("solver", f"{fit.solver}: {ending} {steps}, {fit.seconds:.2f} s"))

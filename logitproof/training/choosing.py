@@ -53,8 +53,10 @@ def override(run: Run, changes: Mapping[str, Any]) -> Run:
         return run
     # A mistake in a change is not in the file, so the file's places would mislead.
     run = replace(run, span=None, places={})
+    if given.keys() & {"data", "objective", "features", "bind"}:
+        run = replace(run, id=Run.id)  # its own name would describe another model
     if "data" in given and run.data:
-        run = replace(run, id=Path(given["data"]).stem, test="")
+        run = replace(run, test="")
         if run.data in BUILT_IN_DATA or given["data"] in BUILT_IN_DATA:  # two files share their columns
             run = replace(run, bind={}, features=(), target=(), ignore=(), classes=())
     if "objective" in given:

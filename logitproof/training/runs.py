@@ -9,6 +9,7 @@ import numpy as np
 
 from logitproof.language.case import CaseFile
 from logitproof.language.checking import Checker
+from logitproof.language.domains import Finite
 from logitproof.language.printing import show
 from logitproof.language.runs import BUILT_IN_DATA, Run
 from logitproof.language.source import InputError
@@ -26,19 +27,18 @@ class Trained:
     run: Run
     binding: Binding
     fit: Fit
+    cross_check: CrossCheck
     model: Model | None = None  # None if the objective predicts nothing that we can find
     outputs: np.ndarray | None = None  # on the held-out rows
     score: float | None = None  # held-out accuracy, or R² for values
-    cross_check: CrossCheck | None = None
 
     @property
     def usable(self) -> bool:
         """The fit went as far as it could or was allowed to, and its gradient is not in doubt."""
         fit, steps = self.fit, self.run.steps
-        rationed = steps is not None and fit.iterations >= steps and math.isfinite(fit.value)
-        return (fit.converged or fit.at_kink or rationed) and (
-            self.cross_check is None or self.cross_check.ok
-        )
+        spent = fit.solver == "sgd" or (steps is not None and fit.iterations >= steps)  # sgd never settles
+        rationed = spent and fit.value < fit.history[0]
+        return (fit.converged or fit.at_kink or rationed) and self.cross_check.ok
 
     @property
     def history(self) -> tuple[float, ...]:
@@ -65,7 +65,6 @@ def train(
     checker: Checker,
     run: Run,
     *,
-    cross_check: bool = False,
     must_predict: bool = False,
     progress: Callable[[int, float], None] | None = None,
 ) -> Trained:
@@ -84,9 +83,9 @@ def train(
         raise no_predictor(run) if roles.response else InputError("this objective predicts nothing", run.span)
 
     objective = objective_of(checker, roles, {**binding.arrays, **binding.sizes})
-    check = objective.cross_check() if cross_check else None
+    check = objective.cross_check()
     with run.blaming("solver"):
-        trained = Trained(run, binding, solve(objective, run, progress), cross_check=check)
+        trained = Trained(run, binding, solve(objective, run, progress), check)
     if predictor is None or table is None:
         return trained
     model = Model(
@@ -120,8 +119,8 @@ def judge(trained: Trained, earlier: Mapping[str, Trained]) -> TrainingResult:
     if run.agrees_with:
         agrees, note = _agreement(trained, earlier.get(run.agrees_with))
         ok, notes = ok and agrees, [*notes, note]
-    if trained.cross_check and not trained.cross_check.ok:
-        notes.append("the generated gradient disagrees with autograd")
+    if not (check := trained.cross_check).ok:
+        notes.append(f"the generated {check.target} disagrees with autograd: {check.note}".rstrip(": "))
     return TrainingResult(
         run.id,
         run.line,
@@ -154,6 +153,7 @@ def summarise(trained: Trained) -> FitSummary:
     run, binding, fit, model = trained.run, trained.binding, trained.fit, trained.model
     roles = binding.roles
     features = {**binding.inputs, **({roles.response.name: binding.target} if roles.response else {})}
+    domain = roles.response and roles.response.domain
     sizes = {name: size for name, size in binding.sizes.items() if name in run.values}
     return FitSummary(
         "maximize" if run.maximize else "minimize",
@@ -171,6 +171,7 @@ def summarise(trained: Trained) -> FitSummary:
         fit.iterations,
         fit.seconds,
         trained.cross_check,
+        tuple(map(float, domain.values)) if binding.classes and isinstance(domain, Finite) else (),
     )
 
 

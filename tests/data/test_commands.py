@@ -35,6 +35,7 @@ def test_a_table_is_trained_on_saved_and_predicted(train, predict, shoppers):
         "X": ["age", "visits", "region=north", "region=south", "region=west"],
         "y": ["bought"],
     }
+    assert (fit["classes"], fit["codes"]) == (["no", "yes"], [-1, 1])
     assert fit["cross_check"]["ok"] and fit["cross_check"]["error"] < 1e-9
     table = pd.read_csv(shoppers)
     X = pd.get_dummies(table[["age", "visits", "region"]]).to_numpy(float)

@@ -5,6 +5,7 @@ import pytest
 
 import logitproof
 from logitproof.language.printing import show
+from logitproof.training.problems.linear import Linear
 from logitproof.training.runs import run_trainings, train
 
 SYMBOLS = '[symbols]\nX = "real[N, D]"\nw = "real[D]"\nb = "real"\nlam = "positive"\n'
@@ -84,6 +85,23 @@ def test_a_fit_that_ends_at_a_kink_is_judged_by_its_accuracy():
 def test_steps_are_a_budget():
     (result,) = results(DIGITS + 'solver = "sgd"\nsteps = 3\nlearning_rate = 0.1\naccuracy = 0.95')
     assert (result.ok, result.converged, len(result.history)) == (True, False, 4)
+
+
+def test_a_budget_does_not_excuse_a_fit_that_got_worse():
+    (result,) = results(DIGITS + 'solver = "gd"\nsteps = 2\nlearning_rate = 1000')
+    assert not result.ok
+
+
+def test_a_wrong_trainer_fails_its_run(monkeypatch):
+    evaluate = Linear.evaluate
+
+    def skewed(problem, x):
+        point = evaluate(problem, x)
+        return point._replace(gradient=point.gradient * (1 + 1e-6))
+
+    monkeypatch.setattr(Linear, "evaluate", skewed)
+    (result,) = results(GENERATED)
+    assert not result.ok and "disagrees with autograd" in result.message
 
 
 def test_maximising_reports_the_value_as_written():
