@@ -11,13 +11,21 @@ import sys
 import traceback
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
-from pebble import ProcessExpired, ProcessPool
 from random_claims.generating import generate
 
 from logitproof.kernel.prover import Proof, prove
+from logitproof.language.statements import Goal
+from logitproof.referees.sampling import Point
 from logitproof.results import Counterexample
+from logitproof.verifying.effort import Stopped
 from logitproof.verifying.refuting import is_inhabited, refute, spot_check
+from logitproof.verifying.refuting.certifying import Finding, estimate
+from logitproof.verifying.refuting.questions import ask
+from logitproof.verifying.refuting.searching import Search
+from logitproof.verifying.refuting.sizing import candidates
+from logitproof.verifying.workers import Workers
 
 SECONDS = 20  # for one claim
 
@@ -41,6 +49,10 @@ def trial(seed: int, search: float = 0.3) -> Trial:
         found = spot_check(goal) or (
             (proved or made.true) and refute(goal, search / (10 if made.true else 1))
         )
+        if proved and not isinstance(found, Counterexample) and (point := _against_estimates(goal)):
+            return Trial(
+                made.family, made.true, "proved", "proved, but a limit seems to be otherwise", str(point)
+            )
     except Exception:
         return Trial(made.family, made.true, "undecided", "crash", traceback.format_exc(-4))
     if not isinstance(found, Counterexample):
@@ -48,6 +60,15 @@ def trial(seed: int, search: float = 0.3) -> Trial:
         return Trial(made.family, made.true, "proved" if proved else "undecided", detail=detail)
     fault = "false refutation" if made.true else "proved and refuted" if proved else ""
     return Trial(made.family, made.true, "refuted", fault, f"{found}\n{outcome}")
+
+
+def _against_estimates(goal: Goal) -> Point | None:
+    """The refuter needs the kernel to certify a limit, so here the estimates alone must judge the kernel."""
+    question = ask(goal)
+    sampler = Search(question).sampler
+    sizes = list(islice(candidates(question), 3)) if question.has_limits and not question.unknowns else []
+    points = (sampler.point(size, style) for size in sizes for style in ["plain", "round", "round"] * 5)
+    return next((point for point in points if isinstance(estimate(question, point), Finding)), None)
 
 
 def main() -> int:
@@ -60,16 +81,15 @@ def main() -> int:
     seeds = range(options.first, options.first + options.claims)
     counts: Counter[tuple[str, bool, str]] = Counter()
     faults: Counter[str] = Counter()
-    with ProcessPool(options.workers) as pool:
-        results = pool.map(trial, seeds, timeout=SECONDS).result()
-        for seed in seeds:
+    with Workers(options.workers) as workers:
+        for seed, future in [(seed, workers.submit(trial, seed, seconds=SECONDS)) for seed in seeds]:
             try:
-                result = next(results)
-            except (TimeoutError, ProcessExpired) as stop:
-                made, late = generate(seed), isinstance(stop, TimeoutError)
+                result = future.result()
+            except Stopped as stop:
+                made, late = generate(seed), "ran out of" in str(stop)
                 result = Trial(made.family, made.true, "undecided", "" if late else "crash", repr(stop))
                 if late:
-                    print(f"# seed {seed}: out of time\n{made}\n", flush=True)
+                    print(f"# seed {seed}: {stop}\n{made}\n", flush=True)
             counts[result.family, result.true, result.verdict] += 1
             if result.fault:
                 faults[result.fault] += 1

@@ -205,7 +205,7 @@ class Balls(Algebra):
         return _boxed(Real.of(value))
 
     def constant(self, name: str) -> np.ndarray:
-        return _boxed(reals.pi() if name == "pi" else UNSURE)
+        return _boxed(reals.pi() if name == "pi" else Real(arb.pos_inf()))
 
     def whole(self, array: np.ndarray) -> np.ndarray:
         return each(Real.of, array)
@@ -213,8 +213,8 @@ class Balls(Algebra):
     def undefined(self) -> np.ndarray:
         return _boxed(UNDEFINED)
 
-    def limit(self, node: tree.Limit) -> np.ndarray:
-        return _boxed(UNSURE)
+    def limit(self, node: tree.Limit, here: Evaluator) -> np.ndarray:
+        return here.filled(_boxed(UNSURE), node)
 
     def truth(self, test: np.ndarray) -> bool | None:
         return truth(test[()])

@@ -107,8 +107,8 @@ class Algebra:
         """With the axes of the function's value, then those of the point."""
         raise NotImplementedError
 
-    def limit(self, node: tree.Limit) -> Value:
-        return self.undefined()
+    def limit(self, node: tree.Limit, here: Evaluator) -> Value:
+        return here.filled(self.undefined(), node)
 
 
 _REACH: WeakKeyDictionary[Node, frozenset[int]] = WeakKeyDictionary()
@@ -172,7 +172,7 @@ class Evaluator:
             case tree.Symbol():
                 return self.values[node.name]
             case tree.Number():
-                return self._filled(m.number(node.value), node)
+                return self.filled(m.number(node.value), node)
             case tree.Named():
                 return self._named(node)
             case tree.MatMul():
@@ -200,7 +200,7 @@ class Evaluator:
             case tree.Build():
                 items = [inner.value(node.body) for inner in self._rounds(node.over)]
                 leading = self.lengths(node)[: len(node.over)]
-                return m.stack(items, leading) if items else self._filled(m.number(0), node)
+                return m.stack(items, leading) if items else self.filled(m.number(0), node)
             case tree.Eye():
                 return m.whole(numpy.eye(*self.lengths(node), dtype=int))
             case tree.Matrix():
@@ -212,24 +212,24 @@ class Evaluator:
             case tree.At():
                 return self.bind(node.target, value(node.value)).value(node.body)
             case tree.Limit():
-                return self._filled(m.limit(node), node)
+                return m.limit(node, self)
         raise TypeError(f"cannot evaluate {type(node).__name__} here")
 
-    def _filled(self, scalar: Value, node: Node) -> Value:
+    def filled(self, scalar: Value, node: Node) -> Value:
         if not node.shape:
             return scalar
         return self.algebra.apply("*", [scalar, self.algebra.whole(numpy.ones(self.lengths(node), int))])
 
     def _named(self, node: tree.Named) -> Value:
         here, outer = self.value(node.value), self._outer
-        if not self._varied or outer is None or not outer._binds(node):
+        if not self._varied or outer is None or not outer.binds(node):
             return here
         # A definition that was set further out keeps that value, but still moves with what it is made of.
         change = self.algebra.apply("-", [here, outer.value(node.value)])
         return self.algebra.apply("+", [outer.value(node), change])
 
-    def _binds(self, node: Node) -> bool:
-        return self._target is node or (self._outer is not None and self._outer._binds(node))
+    def binds(self, node: Node) -> bool:
+        return self._target is node or (self._outer is not None and self._outer.binds(node))
 
     def _subscript(self, node: tree.Subscript) -> Value:
         array, axis = self.value(node.base), 0
@@ -260,7 +260,7 @@ class Evaluator:
 
     def _empty(self, node: tree.Reduce | tree.Fold) -> Value:
         m = self.algebra
-        return self._filled(
+        return self.filled(
             m.number(int(node.op == "prod")) if node.op in ("sum", "prod") else m.undefined(), node
         )
 

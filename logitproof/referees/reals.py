@@ -64,6 +64,11 @@ class Real:
         """Plainly so, without looking at how it was made."""
         return type(self.value) is fmpq and not self.value
 
+    @property
+    def infinity(self) -> int:
+        """1 for `oo`, -1 for `-oo`, and otherwise 0. Only a limit is either."""
+        return (self.value == arb.pos_inf()) - (self.value == arb.neg_inf()) if type(self.value) is arb else 0
+
     def __float__(self) -> float:
         return float(self.ball.mid()) if self.ball.is_finite() else float("nan")
 

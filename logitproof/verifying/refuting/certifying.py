@@ -12,10 +12,12 @@ from flint import arb, ctx
 
 from logitproof.language.domains import POSDEF, SIMPLEX, SYMMETRIC
 from logitproof.referees.balls import BallEvaluator, Balls, certified, each, truth
+from logitproof.referees.nearing import Estimating
 from logitproof.referees.reals import UNDEFINED, UNSURE, ZERO, Real
 from logitproof.referees.sampling import Point, is_continuous
 from logitproof.verifying.refuting import questions
 from logitproof.verifying.refuting.consulting import is_proved_zero
+from logitproof.verifying.refuting.limits import Proving
 from logitproof.verifying.refuting.questions import Question
 from logitproof.verifying.refuting.solving import solve
 
@@ -47,33 +49,48 @@ Outcome = Finding | Literal["holds", "close", "unsure", "outside"]
 
 
 def certify(question: Question, point: Point, ladder: tuple[int, ...] = QUICK) -> Outcome:
+    if question.has_limits:  # the kernel is slow, so it is asked only where the claim seems to fail
+        seeming = estimate(question, point)
+        suspect = isinstance(seeming, Finding) or (seeming == "close" and question.fails_on_ties)
+        return _at_precision(question, point, QUICK[0], Proving) if suspect else seeming
     outcome: Outcome = "unsure"
     for bits in ladder:
-        with ctx.workprec(bits):
-            outcome = _at_precision(question, point)
+        outcome = _at_precision(question, point, bits, Balls)
         if outcome not in ("close", "unsure"):
             break
     return outcome
 
 
+def estimate(question: Question, point: Point) -> Outcome:
+    """As `certify` would have it, if the estimates of limits are right."""
+    return _at_precision(question, point, QUICK[0], Estimating)
+
+
 def is_within(question: Question, point: Point) -> bool:
     """Whether `given` certainly holds at a point, and both sides are certainly defined."""
-    if question.has_limits:  # which only a proof can show to be defined
-        question = replace(question, left=questions.ZERO, right=questions.ZERO)
     for bits in THOROUGH:
         with ctx.workprec(bits):
-            outcome = _compare(replace(question, op="=="), point, Balls(), certified(point.values))
+            outcome = _compare(replace(question, op="=="), point, Estimating(), certified(point.values))
         if outcome != "unsure":
             return not outcome.undefined if isinstance(outcome, Finding) else outcome != "outside"
-    return False
+    # A limit may be reached too slowly for an estimate. That it exists is then left to its proof.
+    rest = replace(question, left=questions.ZERO, right=questions.ZERO)
+    return question.has_limits and not rest.has_limits and is_within(rest, point)
 
 
-def _at_precision(question: Question, point: Point) -> Outcome:
-    algebra = Balls()
+def _at_precision(question: Question, point: Point, bits: int, arithmetic: type[Balls]) -> Outcome:
+    with ctx.workprec(bits):
+        return _judged(question, point, arithmetic)
+
+
+def _judged(question: Question, point: Point, arithmetic: type[Balls]) -> Outcome:
+    algebra = arithmetic()
     outcome = _compare(question, point, algebra, certified(point.values))
     if isinstance(outcome, Finding) and (outcome.undefined or algebra.crowded):
+        if question.has_narrowed_limits:
+            return "outside"
         # A pole does not refute, nor do two kinks that happen to cancel, unless the same holds all around.
-        nearby = _compare(question, point, Balls(), _neighbourhood(question, outcome.values))
+        nearby = _compare(question, point, arithmetic(), _neighbourhood(question, outcome.values))
         if not isinstance(nearby, Finding) or nearby.undefined != outcome.undefined:
             return "outside"
     return outcome

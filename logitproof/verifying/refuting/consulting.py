@@ -14,7 +14,7 @@ class _Unwieldy(Exception):
     """The number comes from a far or fine point, where a gap is likelier to be tiny than zero."""
 
 
-def as_node(number: Real, made: dict[int, tree.Node]) -> tree.Node:
+def _as_node(number: Real, made: dict[int, tree.Node]) -> tree.Node:
     if id(number) not in made:
         name, _, order = number.op.partition(" ")
         node: tree.Node
@@ -26,17 +26,24 @@ def as_node(number: Real, made: dict[int, tree.Node]) -> tree.Node:
             node = tree.Constant("pi", shape=())
         else:
             args = (Real.of(int(order)), *number.args) if order else number.args
-            node = operation(name, *(as_node(arg, {} if arg.exact is not None else made) for arg in args))
+            node = operation(name, *(_as_node(arg, {} if arg.exact is not None else made) for arg in args))
         made[id(number)] = node
     return made[id(number)]
 
 
 def is_proved_zero(number: Real) -> bool:
     try:
-        node = as_node(number, {})
+        node = _as_node(number, {})
     except (_Unwieldy, RecursionError):
         return False
+    return is_proved(Comparison("==", node, ZERO))
+
+
+def is_proved(statement: Comparison) -> bool:
+    """For every value of its symbols, with no condition. It has no dimensions."""
     from logitproof.kernel.prover import Proof, prove
 
-    outcome = prove(Goal(Comparison("==", node, ZERO), syntax.Name("tie")))
-    return isinstance(outcome, Proof) and not outcome.conditions
+    nodes = tree.walk(statement.left, statement.right)
+    symbols = tuple(node for node in nodes if isinstance(node, tree.Symbol))
+    outcome = prove(Goal(statement, syntax.Name("point"), symbols=symbols))
+    return isinstance(outcome, Proof) and not outcome.conditions and not outcome.needs_witness

@@ -61,6 +61,28 @@ class Question:
         return any(isinstance(node, tree.Limit) for node in self.nodes)
 
     @cached_property
+    def free(self) -> tuple[Symbol, ...]:
+        """The symbols that have a value, which leaves out any that is only the variable of a limit."""
+        if not self.has_limits:
+            return self.symbols
+        free: dict[Node, frozenset[Node]] = {}
+        for node in self.nodes:
+            if isinstance(node, tree.Limit):
+                free[node] = free[node.body] - {node.target} | free[node.point]
+            else:
+                free[node] = frozenset([node] * isinstance(node, Symbol)).union(
+                    *map(free.__getitem__, node.children)
+                )
+        roots = (self.left, self.right, *self.given)
+        return tuple(symbol for symbol in self.symbols if any(symbol in free[root] for root in roots))
+
+    @cached_property
+    def has_narrowed_limits(self) -> bool:
+        """Whether `given` speaks of the variable of a limit, and so may be meant to rule out a side."""
+        targets = {node.target for node in self.nodes if isinstance(node, tree.Limit)}
+        return bool(targets) and not targets.isdisjoint(tree.walk(*self.given))
+
+    @cached_property
     def equations(self) -> tuple[Apply, ...]:
         return tuple(test for test in self.given if isinstance(test, Apply) and test.function == "==")
 

@@ -142,7 +142,7 @@ class Search:
             if self.wants_undefined or not outcome.undefined:
                 yield outcome
         elif outcome in ("holds", "close"):
-            self.evidence.certified += 1
+            self.evidence.certified += not self.question.has_limits
             self.evidence.points += 1
             self.evidence.largest = max(self.evidence.largest, *point.sizes.values(), 0)
 

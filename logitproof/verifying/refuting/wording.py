@@ -42,11 +42,14 @@ _DOMAINS = {"{} > 0": "positive", "{} >= 0": "nonnegative", "0 < {} < 1": "(0, 1
 def describe(question: Question, finding: Finding, ones: Sequence[str] = ()) -> Counterexample:
     """`ones` are the dimensions whose size of 1 is the only cause."""
     values = {name: str(size) for name, size in finding.point.sizes.items()}
-    values |= {symbol.name: _array(finding.values[symbol.name]) for symbol in question.symbols}
+    values |= {symbol.name: _array(finding.values[symbol.name]) for symbol in question.free}
     values |= {f"{name}(u)": INSTANCES[body] for name, body in finding.point.functions.items()}
     with ctx.workprec(finding.bits):
         left, right, note = _sides(finding.left, finding.right)
         mend = _given([f"{name} >= 2" for name in ones]) if ones else _mend(question, finding)
+    if question.has_limits:
+        fact = "to differ from side to side" if finding.undefined and not mend else "to have its value there"
+        note = "; ".join(filter(None, [note, f"the limit is proved {fact}"]))
     exact = all(
         not isinstance(side, Real) or side.exact is not None for side in (finding.left, finding.right)
     )
@@ -110,7 +113,12 @@ def _decimal(x: Real, digits: int) -> str:
 def _sides(left: object, right: object) -> tuple[str, str, str]:
     """Each side, with enough digits to tell them apart, or else with their difference."""
     digits, note = 6, ""
-    if isinstance(left, Real) and isinstance(right, Real) and (gap := left - right).sign():
+    if (
+        isinstance(left, Real)
+        and isinstance(right, Real)
+        and (gap := left - right).sign()
+        and not gap.infinity
+    ):
         lost = float((abs(left.ball).max(abs(right.ball)) / abs(gap.ball)).log().mid()) / math.log(10)
         if lost < 14:
             digits = max(digits, int(lost) + 3)
@@ -120,6 +128,8 @@ def _sides(left: object, right: object) -> tuple[str, str, str]:
     def text(x: object) -> str:
         if not isinstance(x, Real):
             return "undefined"
+        if x.infinity:
+            return "oo" if x.infinity > 0 else "-oo"
         if x.ball.contains(0) and x.sign() == 0:
             return "0"
         if (
@@ -151,7 +161,9 @@ def _mend(question: Question, finding: Finding) -> str:
 
     side = question.left if finding.left is UNDEFINED else question.right
     domains, conditions = [], []
-    for node in tree.walk(side):
+    nodes = list(tree.walk(side))
+    under_limits = set(tree.walk(*(node for node in nodes if isinstance(node, tree.Limit))))
+    for node in (node for node in nodes if node not in under_limits):
         if isinstance(node, tree.Matrix) and node.op == "inv":
             argument, need = node.arg, "det({}) != 0"
         elif isinstance(node, tree.Apply) and node.function in _NEEDS:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
+from logitproof.deriving.writing import length
 from logitproof.language import syntax as s
 from logitproof.language.case import Claim
 from logitproof.language.checking import Checker
@@ -19,7 +19,7 @@ from logitproof.verifying.refuting.questions import ask
 from logitproof.verifying.refuting.screening import Screen
 from logitproof.verifying.refuting.specimens import specimens
 
-_SECONDS = 1.5  # of the processor, for all the candidates of one claim
+_PATIENCE = 200_000  # characters of formulas that are checked for one claim; a clock would make results vary
 _ZERO = s.Number(Fraction(0))
 
 
@@ -32,7 +32,7 @@ def agree(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 class Sieve:
     def __init__(self, checker: Checker, claim: Claim, goal: Goal, points: Screen) -> None:
         self.checker, self.claim, self.goal, self.points = checker, claim, goal, points
-        self._deadline = time.process_time() + _SECONDS
+        self._checks_left = _PATIENCE // max(80, length(goal.syntax))
 
     @staticmethod
     def of(checker: Checker, claim: Claim, goal: Goal) -> Sieve | None:
@@ -42,7 +42,7 @@ class Sieve:
 
     @property
     def is_spent(self) -> bool:
-        return time.process_time() > self._deadline
+        return self._checks_left < 0
 
     def sift(self, links: Iterable[s.Chain]) -> Iterator[s.Chain]:
         seen = set()
@@ -56,6 +56,7 @@ class Sieve:
 
     def sides(self, link: s.Expr, checker: Checker | None = None) -> tuple[Node, Node] | None:
         """None unless the equation is well shaped, and uses no symbol or size that the points lack."""
+        self._checks_left -= 1
         try:
             (goal,) = (checker or self.checker).goals(replace(self.claim, check=link))
         except InputError:

@@ -8,11 +8,11 @@ from logitproof.deriving import writing as w
 from logitproof.language import syntax as s
 from logitproof.language.case import Scope
 from logitproof.language.traversal import scoped
+from logitproof.verifying.refuting.questions import COMPARISONS
 from logitproof.verifying.repairs.sites import Site
 
 _OPERATORS = {"+": "-*", "-": "+/", "*": "/+@", "/": "*-", "@": "*", "**": "*", "and": ["or"], "or": ["and"]}
-_RELATIONS = {"<": ["<=", ">", ">="], "<=": [">=", "<", ">"], ">": [">=", "<", "<="], ">=": ["<=", ">", "<"]}
-_RELATIONS |= {"==": ["!="], "!=": ["=="]}
+_RELATIONS = {"<": ["<=", ">", ">="], "<=": [">="], ">": [">=", "<", "<="], ">=": ["<="], "!=": ["=="]}
 _PROPERTIES = {
     "convex": ["concave"],
     "concave": ["convex"],
@@ -46,8 +46,8 @@ _ONE = s.Number(Fraction(1))
 def other_relations(link: s.Expr) -> Iterator[s.Expr]:
     """The same sides the other way round, or less strictly."""
     match link:
-        case s.Chain(_, (op,)) if op != "==":
-            yield from (replace(link, ops=(other,)) for other in _RELATIONS[op])
+        case s.Chain(_, (op,)):
+            yield from (replace(link, ops=(other,)) for other in _RELATIONS.get(op, ()))
         case s.Call(name):
             yield from (replace(link, name=other) for other in _PROPERTIES.get(name, ()))
 
@@ -64,8 +64,8 @@ def common(site: Site) -> Iterator[s.Expr]:
             if op not in ("+", "*"):
                 yield s.Binary(op, right, left)
             yield from (left, w.negative(right) if op == "-" else right)
-        case s.Chain():
-            yield from other_relations(part)
+        case s.Chain(_, (_,)):
+            yield from (replace(part, ops=(op,)) for op in COMPARISONS)
         case s.Call(name, args):
             yield from (replace(part, name=n) for group in _CONFUSED if name in group for n in group)
             if len(args) > 1:
