@@ -23,6 +23,7 @@ class Check:
     headline: str
     message: str
     seconds: float = 0.0
+    warning: bool = False
 
     @property
     def failed(self) -> bool:
@@ -50,7 +51,9 @@ def claim_check(result: ClaimResult) -> Check:
         return _error(result.id, result.error, result.file)
     outcome = _outcome(result.ok, result.verdict == "proved" or wording.is_expected_failure(result))
     headline, message = wording.headline(result), wording.explanation(result)
-    return Check(result.id, result.file, result.line, outcome, headline, message, result.seconds)
+    return Check(
+        result.id, result.file, result.line, outcome, headline, message, result.seconds, result.warning
+    )
 
 
 def _others(file: FileResult) -> Iterator[Check]:

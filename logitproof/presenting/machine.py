@@ -44,6 +44,7 @@ def _claim(result: ClaimResult) -> dict[str, Any]:
         "expected": result.claim.expect if result.claim else None,
         "ok": result.ok,
         "text": result.text,
+        "reading": result.reading or None,
         "link": result.link or None,
         "conditions": result.conditions,
         "steps": [asdict(step) for step in result.steps],
@@ -53,6 +54,8 @@ def _claim(result: ClaimResult) -> dict[str, Any]:
         "reason": result.reason or (example and wording.mend(example)) or None,
         "residual": result.residual or None,
         "evidence": result.evidence or None,
+        "hints": result.hints,
+        "warning": result.warning,
         "error": _error(result.error, result.file) if result.error else None,
         "seconds": round(result.seconds, 5),
     }
@@ -72,13 +75,13 @@ def _error(error: InputError, path: str) -> dict[str, Any]:
 
 
 def to_github(files: Sequence[FileResult]) -> str:
-    """One workflow command for each failure, which GitHub shows on that line of a pull request."""
+    """One workflow command for each failure or warning, which GitHub shows on that line of a pull request."""
     lines = [
-        f"::error file={_property(check.file)},line={check.line},"
+        f"::{'error' if check.failed else 'warning'} file={_property(check.file)},line={check.line},"
         f"title={_property(f'{check.name}: {check.headline}')}::{_data(check.message)}"
         for file in files
         for check in checks(file)
-        if check.failed
+        if check.failed or check.warning
     ]
     return "\n".join([*lines, f"logitproof: {wording.summary(files)}\n"])
 

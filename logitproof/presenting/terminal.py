@@ -41,7 +41,7 @@ def _file(file: FileResult, verbose: bool, paint: Paint) -> Iterator[str]:
         line = safe(f"  trained {training.id}: {wording.training_line(training)}")
         yield line if training.ok else paint(safe(str(training.error)) if training.error else line, "red")
     for claim in file.claims:
-        if not claim.ok:
+        if not claim.ok or claim.warning or (claim.hints and claim.verdict == "undecided"):
             yield from ["", *_claim(claim, paint), ""]
         elif verbose:
             yield from _claim(claim, paint)
@@ -69,7 +69,8 @@ def _claim(result: ClaimResult, paint: Paint) -> Iterator[str]:
         yield from [f"{paint(first, colour)} [{safe(result.id)}]", *rest]
         return
     where = safe(f"{result.file}:{result.line}")
-    yield f"{where}: {paint(wording.headline(result), colour)} [{safe(result.id)}]"
+    name = "" if result.id.startswith(f"line-{result.line}") else f" [{safe(result.id)}]"
+    yield f"{where}: {paint(wording.headline(result), colour)}{name}"
     yield _indented(result.text, 4)
     for label, text in wording.details(result):
         yield f"    {paint(f'{label:<9}', 'cyan')}{_indented(text, 13).lstrip()}"

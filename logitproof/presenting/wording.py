@@ -57,7 +57,7 @@ def headline(result: ClaimResult) -> str:
         return f"{result.verdict}, as expected"
     if result.verdict in JUDGED and expect not in ("proved", result.verdict):
         return f"{result.verdict}, but expected {expect}"
-    return result.verdict
+    return f"{result.verdict}, with a warning" if result.warning else result.verdict
 
 
 def details(result: ClaimResult) -> list[tuple[str, str]]:
@@ -67,12 +67,13 @@ def details(result: ClaimResult) -> list[tuple[str, str]]:
             ("error", result.error.message),
             *([("hint", result.error.hint)] if result.error.hint else []),
         ]
-    rows = [("link", result.link)]
+    rows = [("read as", result.reading), ("link", result.link)]
     if example := result.counterexample:
         rows += [("at", point(example)), ("sides", sides(example))]
         rows += [("why", example.explanation), ("mend", mend(example))]
     rows += [("repair", result.suggestion), ("where", ", ".join(result.conditions))]
     rows += [("reason", result.reason), ("residual", result.residual), ("evidence", result.evidence)]
+    rows += [("hint", hint) for hint in result.hints]
     return [(label, text) for label, text in rows if text]
 
 

@@ -3,8 +3,10 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 from logitproof.language.case import CaseFile
@@ -64,20 +66,27 @@ def verify_all(
     documents = {number: item for number, item in enumerate(items) if isinstance(item, Source)}
     results = {number: item for number, item in enumerate(items) if isinstance(item, FileResult)}
     useful = sum(len(case.claims) / _CLAIMS_A_WORKER + 1 for case in cases.values()) + 4 * len(documents)
-    with Pool(effort, min(cores(), math.ceil(useful) or 1) if jobs is None else jobs) as pool:
+    jobs = min(cores(), math.ceil(useful) or 1) if jobs is None else jobs
+    with ExitStack() as stack:
+        readers = ThreadPoolExecutor(max(jobs, 1) + 1)
+        # On Ctrl-C the pool closes first, which ends the readers' waiting.
+        stack.callback(readers.shutdown, cancel_futures=True)
+        pool = stack.enter_context(Pool(effort, jobs))
+        if documents:
+            import_module("logitproof.documents")  # once, for the workers to inherit
+            pool.warm_up()
         # The long jobs go first, so that none is left running alone at the end.
         runs = {number: _Run(pool, case) for number, case in cases.items()}
+        # Documents are read side by side, so that one slow formula does not leave workers idle.
+        texts = {n: readers.submit(_document, pool, source, strict) for n, source in documents.items()}
         for run in runs.values():
             run.claims.extend(pool.start(run.case.scope, claim) for claim in run.case.claims)
         pending = [future for run in runs.values() for future in (*run.parts.values(), *run.claims)]
-        total = len(pending) + len(documents)
-        report = progress or (lambda done, total: None)
-        for done, (number, source) in enumerate(documents.items(), 1):
-            results[number] = _document(pool, source, strict)
-            report(done, total)
-        for done, _ in enumerate(as_completed(pending), len(documents) + 1):
-            report(done, total)
+        for done, _ in enumerate(as_completed([*pending, *texts.values()]), 1):
+            if progress:
+                progress(done, len(pending) + len(texts))
         results |= {number: run.result() for number, run in runs.items()}
+        results |= {number: text.result() for number, text in texts.items()}
     return [results[number] for number in range(len(items))]
 
 

@@ -28,6 +28,7 @@ if sys.platform == "linux":
     _INHERITED_MEMORY = resource.getrlimit(resource.RLIMIT_AS)[0]
 
 _GRACE = 5  # seconds after its limit at which a worker ends itself, if nobody is left to end it
+_ENDINGS = (signal.SIGINT, signal.SIGTERM)
 _STARTING = threading.Lock()
 
 
@@ -84,8 +85,8 @@ def _starting(forking: bool) -> Iterator[None]:
             undo.callback(sys.modules.update, __main__=sys.modules["__main__"])
             sys.modules["__main__"] = types.ModuleType("__main__")
         if sys.platform != "win32":
-            # The worker inherits the mask, so Ctrl-C cannot reach it before it has chosen to ignore that.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            # Held back until both sides can act on them: what a handler raises during a fork is dropped.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
             undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
 
@@ -105,6 +106,8 @@ def _serve(pipe: Connection, preload: Sequence[str], inherited: Sequence[Connect
     # Ctrl-C is the parent's to answer. A handler written in Python cannot run inside a big-integer power.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
     # With these copies of the parent's ends closed, its death closes the pipe, which ends the loop.
     for end in inherited:
         end.close()

@@ -51,10 +51,13 @@ class Workers:
         self, function: Callable[..., T], *args: Any, seconds: float, memory: int | None = MEMORY
     ) -> Future[T]:
         """Start a module-level function. The future raises `Stopped`, or the function's InputError."""
-        # All are started before the first thread is, while they can still be forked.
+        self.warm_up()
+        return self._waiters.submit(self._call, function, args, seconds, memory)
+
+    def warm_up(self) -> None:
+        """Start the processes now. Once there is a second thread, they can no longer be forked."""
         while len(self._processes) < self._jobs:
             self._idle.put(self._started())
-        return self._waiters.submit(self._call, function, args, seconds, memory)
 
     def _started(self) -> Process:
         process = Process(self._preload, self._processes)

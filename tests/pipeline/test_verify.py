@@ -142,3 +142,13 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "verify" in run.stdout and "typer" in imported
     assert not imported & {"numpy", "sympy", "scipy", "flint", "pandas", "matplotlib"}
+
+
+def test_documents_and_cases_come_back_in_the_order_given(command, write):
+    write("b.toml", square=TRUE)
+    Path("a.md").write_text("We have $(a + b)^2 = a^2 + 2ab + b^2$.\n")
+    Path("c.md").write_text("# Pixels\n\nWe have $28 \\times 28 = 728$.\n")
+    run = command("verify", "c.md", "b.toml", "a.md", "-f", "json")
+    found = [(claim["file"], claim["line"], claim["verdict"]) for claim in json.loads(run.out)["claims"]]
+    assert found == [("c.md", 3, "refuted"), ("b.toml", 6, "proved"), ("a.md", 1, "proved")]
+    assert "read as  28 * 28 == 728" in command("verify", "c.md").out

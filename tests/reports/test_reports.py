@@ -149,3 +149,14 @@ def test_a_failed_run_leaves_the_output_as_it_was(tmp_path, monkeypatch):
 def test_tex_runs_with_shell_escape_off():
     with pytest.raises(logitproof.InputError, match="escape is 0"):
         pdf.typeset(r"\errmessage{escape is \the\pdfshellescape}\stop", {})
+
+
+@needs_tex
+def test_a_document_s_claims_come_with_their_reading(tmp_path):
+    (tmp_path / "notes.md").write_text(
+        "Let $\\sigma(z) = \\frac{1}{1 + e^{-z}}$.\n\nThen $\\sigma'(z) = \\sigma(z)(1 - \\sigma(z))$.\n"
+    )
+    found = logitproof.report(tmp_path / "notes.md", output=tmp_path / "a.tex")
+    text = Page(found._repr_html_()).text
+    assert "(line 3) proved" in text and "Define" in text and "\\" not in text
+    assert compiled(tmp_path / "a.tex") <= 10

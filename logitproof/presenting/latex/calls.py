@@ -93,6 +93,10 @@ def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
         case "grad" | "hessian", (body, target):
             nabla = scripted(glyphs(r"\nabla"), t.box(target), glyphs("2") if name == "hessian" else None)
             return _applied(nabla, t.box(body))
+        case "diff", (s.Call("diff", (body, first)), target) if (
+            first == target and "diff" not in t.ranks.names
+        ):
+            return _calculus(t, name, (body, target, s.Number(Fraction(2))))
         case "diff" | "jacobian", (body, target, *order) if len(order) <= 1:
             partial = name != "diff" or len(symbols(t, body)) > 1 or (t.partial and symbols(t, target))
             d = glyphs(r"\partial " if partial else r"\mathrm{d}")

@@ -65,8 +65,13 @@ def _set(t: Typesetter, domain: domains.Domain) -> Box:
     raise TypeError(f"not a domain: {domain!r}")
 
 
-def definition(t: Typesetter, item: Definition, body: s.Expr) -> tuple[Box, Box]:
-    """Its two sides."""
+def definitions(t: Typesetter) -> list[tuple[Box, Box]]:
+    """The two sides of each that could be read."""
+    items = t.scope.definitions.values()
+    return [_definition(t, item, item.body) for item in items if isinstance(item.body, s.Expr)]
+
+
+def _definition(t: Typesetter, item: Definition, body: s.Expr) -> tuple[Box, Box]:
     if item.parameters is None:
         return t.name(item.name), t.box(body)
     with t.binding(t.ranks.parameters(item.name)):

@@ -78,6 +78,8 @@ class Typesetter:
     def name(self, name: str, bold: bool | None = None) -> Box:
         if name in self.scope.latex:
             tex = self.scope.latex[name]
+            if bold is False and self.rank(s.Name(name)):  # an entry of a bold vector is not bold
+                tex = re.sub(r"^\\(?:mathbf|boldsymbol)\{([^{}]*)\}$", r"\1", tex)
             return glyphs(tex + " " if re.search(r"\\[A-Za-z]+$", tex) else tex)
         spelling = self._spellings.get(name) or spell(name)
         if name not in self.local and name not in self._spellings:

@@ -1,10 +1,11 @@
 """One claim in a report: its statement, then its proof, its counterexample, or why it has neither."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from logitproof.language import syntax as s
-from logitproof.language.case import Claim
+from logitproof.language.case import Claim, Declaration
 from logitproof.language.parsing import parse
 from logitproof.language.source import InputError
 from logitproof.presenting import wording
@@ -12,7 +13,19 @@ from logitproof.presenting.latex import declarations
 from logitproof.presenting.latex.boxes import Box, Level, glyphs, held, infix, row
 from logitproof.presenting.latex.calls import symbols
 from logitproof.presenting.latex.formulas import RELATIONS, Typesetter
-from logitproof.presenting.report.blocks import Block, Chain, ClaimHead, Inline, Paragraph, Row, Styled, Tone
+from logitproof.presenting.latex.names import is_safe
+from logitproof.presenting.report.blocks import (
+    Block,
+    Chain,
+    ClaimHead,
+    Equations,
+    Inline,
+    Paragraph,
+    Row,
+    Styled,
+    Tone,
+    Words,
+)
 from logitproof.results import ClaimResult, Counterexample, Line
 
 _LONGEST = 2000  # characters of a value or a residual that anyone would read
@@ -31,8 +44,14 @@ def formula(t: Typesetter, text: str) -> Inline:
 
 
 def prose(t: Typesetter, text: str) -> list[Inline]:
-    """Our own sentences, which have formulas between backticks."""
-    return [formula(t, part) if odd % 2 else part for odd, part in enumerate(re.split("`([^`]+)`", text))]
+    """Our own sentences. They have formulas between backticks, and a document's names in its own LaTeX."""
+    words: list[Inline] = []
+    for odd, part in enumerate(re.split(r"(`[^`]+`|\\[^\s,;]*[^\s,;.])", text)):
+        if odd % 2 and part[0] == "`":
+            words.append(formula(t, part[1:-1]))
+        else:
+            words.append(glyphs(part) if odd % 2 and is_safe(part) else part)
+    return words
 
 
 def series(items: Iterable[Sequence[Inline]], last: str = " and ", between: str = ", ") -> list[Inline]:
@@ -42,7 +61,8 @@ def series(items: Iterable[Sequence[Inline]], last: str = " and ", between: str 
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?")) else ".")
+    opening = text[:1] if re.match(r"[b-z]\b|a is\b", text) else text[:1].upper()  # a name keeps its case
+    return opening + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
 def tone(result: ClaimResult) -> Tone:
@@ -53,6 +73,8 @@ def blocks(t: Typesetter, result: ClaimResult, number: str, name: str) -> Iterat
     yield ClaimHead(number, name, Styled(wording.headline(result), tone(result)))
     check = result.claim and result.claim.check
     t.partial = isinstance(check, s.Expr) and len(symbols(t, check)) > 1
+    if result.reading:
+        yield from _reading(t, goes_on=bool(result.claim and result.claim.given))
     if result.claim and not result.error:
         yield from stated(t, result.claim)
     elif text := result.text or (result.error and result.error.span and result.error.span.source):
@@ -65,6 +87,29 @@ def blocks(t: Typesetter, result: ClaimResult, number: str, name: str) -> Iterat
         yield from _refutation(t, result, result.counterexample)
     else:
         yield from _doubt(t, result)
+
+
+def introduced(t: Typesetter, symbols: Mapping[str, Declaration]) -> list[Inline]:
+    """As in "a, b ∈ ℝ and y ∈ {0, 1}"."""
+    groups = defaultdict(list)
+    for name, symbol in symbols.items():
+        groups[declarations.membership(t, symbol), symbol.domain is None].append(name)
+    phrases: list[Words] = [
+        [declarations.declared(t, names, members, function), f" ({note})" if note else ""]
+        for ((members, note), function), names in groups.items()
+    ]
+    return series(phrases, "; and " if phrases[2:] else " and ", "; ")
+
+
+def _reading(t: Typesetter, goes_on: bool) -> Iterator[Block]:
+    """A document has no one notation: each formula was read in a scope of its own."""
+    words = ["Let ", *introduced(t, t.scope.symbols), ". "] if t.scope.symbols else []
+    if sides := declarations.definitions(t):
+        yield Paragraph([*words, "Define"], leads=True)
+        yield Equations(sides)
+        words = [] if goes_on else ["The claim is"]
+    if words:
+        yield Paragraph(words, leads=True)
 
 
 def stated(t: Typesetter, claim: Claim) -> Iterator[Block]:
@@ -127,11 +172,8 @@ def _proof(t: Typesetter, result: ClaimResult) -> Iterator[Block]:
     if _is_one_step(result):
         yield Paragraph([label, "In one step: ", *prose(t, result.lines[-1].reason), "."])
     elif result.lines:
-        fresh = [
-            [declarations.declared(t, [n], declarations.membership(t, d)[0], False)]
-            for n, d in declared.items()
-        ]
-        yield Paragraph([label, *(["For any ", *series(fresh), ","] if fresh else [])], leads=True)
+        opening = ["For any ", *introduced(t, declared), ","] if declared else []
+        yield Paragraph([label, *opening], leads=True)
         yield from chains(t, result.lines)
     else:
         steps = [
@@ -163,6 +205,7 @@ def _refutation(t: Typesetter, result: ClaimResult, example: Counterexample) -> 
         words += [f"{'that of ' if entry else ''}the right side is ", *_side(t, example, example.right), ". "]
     for text in filter(None, [example.explanation, wording.mend(example)]):
         words += [*prose(t, sentence(text)), " "]
+    words += [*prose(t, sentence(result.reason)), " "] if result.reading and result.reason else []
     yield Paragraph([*words, f"(Certified by {example.certificate} arithmetic.)"])
     if result.repair:
         yield Paragraph([Styled("Repair. ", "italic"), "This version is proved:"], leads=True)

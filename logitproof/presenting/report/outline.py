@@ -9,7 +9,6 @@ from pathlib import PurePath
 
 from logitproof.language.case import CaseFile, Scope
 from logitproof.language.source import InputError
-from logitproof.language.syntax import Expr
 from logitproof.presenting import wording
 from logitproof.presenting.latex import declarations
 from logitproof.presenting.latex.formulas import Typesetter
@@ -17,7 +16,6 @@ from logitproof.presenting.latex.names import is_safe
 from logitproof.presenting.report import claims
 from logitproof.presenting.report.blocks import (
     Block,
-    Chain,
     ClaimHead,
     Equations,
     Figures,
@@ -122,7 +120,6 @@ def _body(file: FileResult, prefix: str, level: int) -> Iterator[Block]:
     t.partial = False
     sections: dict[str, Iterable[Block]] = {
         "Notation": notation(t, file.scope) if file.scope else (),
-        "Definitions": _definitions(file) if file.kind == "document" else (),
         "Claims": stated,
         "Not checked": _skipped(file),
         "Cross-check against autograd": _cross_checks(t, file),
@@ -135,21 +132,8 @@ def _body(file: FileResult, prefix: str, level: int) -> Iterator[Block]:
 
 def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
     """The symbols and the definitions."""
-    sides = [
-        declarations.definition(t, item, item.body)
-        for item in scope.definitions.values()
-        if isinstance(item.body, Expr)
-    ]
-    groups = defaultdict(list)
-    for name, symbol in scope.symbols.items():
-        groups[declarations.membership(t, symbol), symbol.domain is None].append(name)
-    phrases: list[Words] = [
-        [declarations.declared(t, names, members, function), f" ({note})" if note else ""]
-        for ((members, note), function), names in groups.items()
-    ]
-    words: list[Inline] = (
-        ["Let ", *series(phrases, "; and " if phrases[2:] else " and ", "; ")] if phrases else []
-    )
+    sides = declarations.definitions(t)
+    words: list[Inline] = ["Let ", *claims.introduced(t, scope.symbols)] if scope.symbols else []
     if dimensions := scope.dimensions:
         sizes = series([t.name(name)] for name in dimensions)
         words += [", for all sizes " if dimensions[1:] else ", for every size ", *sizes, " from 1 up"]
@@ -183,15 +167,6 @@ def _claims(t: Typesetter, file: FileResult, prefix: str) -> Iterator[Block]:
         own = t if result.scope in (None, file.scope) else typesetter(result.scope)
         name = result.id if file.kind == "case" else f"line {result.line}"
         yield from claims.blocks(own, result, f"{prefix}{number}", name)
-
-
-def _definitions(file: FileResult) -> Iterator[Block]:
-    for result in file.claims if not (file.scope and file.scope.definitions) else ():
-        if result.verdict == "definition":
-            if result.claim and isinstance(result.claim.check, Expr):
-                yield Chain(typesetter(result.scope).box(result.claim.check))
-            else:
-                yield Paragraph([f"Line {result.line}: ", Styled(result.text, "code")])
 
 
 def _skipped(file: FileResult) -> Iterator[Block]:
