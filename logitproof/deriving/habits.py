@@ -16,12 +16,14 @@ from logitproof.deriving.products import (
     product,
     scale,
     split,
+    unused,
 )
 from logitproof.kernel.terms import (
     ONE,
     Const,
     Entry,
     Formula,
+    Index,
     Input,
     Op,
     Smooth,
@@ -29,6 +31,23 @@ from logitproof.kernel.terms import (
     subterms,
 )
 from logitproof.language.calculus import CALCULUS
+
+
+def in_order(t: Term, axes: tuple[Index, ...]) -> tuple[Index, ...]:
+    """Its axes, in the order that needs no transposing of the largest array in it."""
+    if len(axes) < 2:
+        return axes
+    seen: list[Term] = []
+    pending = [t]
+    while pending:
+        part = pending.pop()
+        if is_sum(part):
+            pending.append(opened(part, unused(*axes))[0])
+        elif isinstance(part, Entry):
+            seen += part.args
+        else:
+            pending += sorted(part.args, key=lambda arg: len(free(arg)))
+    return tuple(axis for axis in dict.fromkeys([*seen, *axes]) if axis in axes)  # type: ignore[misc]
 
 
 def is_below(exponent: Term) -> bool:

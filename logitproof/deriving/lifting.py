@@ -22,6 +22,7 @@ from logitproof.deriving.products import (
     is_within,
     minus,
     opened,
+    over,
     plus,
     product,
     rank,
@@ -29,6 +30,7 @@ from logitproof.deriving.products import (
     split,
     summands,
     times,
+    unused,
 )
 from logitproof.kernel.terms import (
     INFINITY,
@@ -274,7 +276,7 @@ class Lifter:
 
     def _fraction(self, number: Fraction, powers: dict[Term, Fraction], axes: Axes) -> Expr:
         means = set()
-        for base in [b for b in powers if is_sum(b) and powers[b] == 1]:
+        for base in [b for b in powers if is_sum(b) and powers[b] == 1 and "mean" not in self.taken]:
             size = base.tensor.over[0].size  # type: ignore[attr-defined]
             if powers.get(Dim(str(size)), 0) <= -1 and self._averages(base):
                 powers[Dim(str(size))] += 1
@@ -303,6 +305,7 @@ class Lifter:
                 if (
                     isinstance(exponent, Const)
                     and exponent.value.denominator == 2
+                    and "norm" not in self.taken
                     and (v := habits.squared(base))
                 ):
                     expr, exponent = w.call("norm", self._exact(v, free(v))), scale(2, exponent)
@@ -368,11 +371,14 @@ class Lifter:
             if not axes and is_sum(body):
                 inner, more = opened(body, self._first)
                 return self._total(inner, bound + more)
-            if found := self._contraction(body, bound[0], axes):
+            if found := self._contraction(body, bound[0], axes) or self._stacked(body, bound[0], axes):
                 return found
+            while axes and is_sum(body) and any(len(free(b)) > 2 for b in split(opened(body)[0])[1]):
+                body, more = opened(body, max(self._first, unused(*bound)))
+                bound += more
         if not axes:
             return w.call(op, self.whole(body, bound))
-        if op == "sum" and len(axes) > 1 and len(split(body)[1]) > 1:
+        if op == "sum" and len(axes + bound) > 2 and len(split(body)[1]) > 1:
             number, powers = split(body)
             return self._einsum(number, powers, axes, bound)
 
@@ -386,7 +392,7 @@ class Lifter:
         letters = dict(zip(axes + bound, _letters(axes + bound), strict=True))
         operands: dict[Axes, Term] = {}
         for base, exponent in powers.items():
-            own = self._own(base, bound + axes)
+            own = habits.in_order(base, self._own(base, bound + axes))
             operands[own] = times(operands.get(own, ONE), product(1, {base: exponent}))
         outside = scale(number, operands.pop((), ONE))
         owns = sorted(operands, key=lambda own: (len(own), [axes.index(i) for i in own if i in axes]))
@@ -433,6 +439,19 @@ class Lifter:
         if middle:
             left = w.matmul(left, w.call("diag", self._exact(product(1, middle), (k,))))
         return w.matmul(left, right)
+
+    def _stacked(self, body: Term, k: Index, axes: Axes) -> Expr | None:
+        """The sum over `k` as a stack of matrices times one vector or one matrix, if it is that."""
+        number, powers = split(body)
+        if len(axes) < 2 or number != 1 or is_op(body, "add"):
+            return None
+        for lead, last in ((axes, ()), (axes[:-1], axes[-1:])):
+            right = product(1, {b: e for b, e in powers.items() if self._live(b).isdisjoint(lead)})
+            left = over(body, right)
+            fits = self._live(left) == {*lead, k} and self._live(right) == {k, *last}
+            if fits and habits.in_order(left, (k, *lead)) == (*lead, k):
+                return w.matmul(self._exact(left, (*lead, k)), self._exact(right, (k, *last)), regroup=False)
+        return None
 
     def _within(self, bound: Axes) -> tuple["Lifter", tuple[s.For, ...]]:
         used = {*self.taken, *self.loops.values()}

@@ -109,6 +109,7 @@ class Recogniser:
             learnt |= dict.fromkeys(terms)
             self._shelves.pop(shape, None)
 
+    @np.errstate(all="ignore")
     def guess(self, t: Term, plain: bool = False, beside: Term = ONE) -> Term | None:
         """The shortest known term with these values. A `plain` one is a single thing, with no factor.
 

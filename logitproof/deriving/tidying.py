@@ -116,7 +116,8 @@ class Tidier:
                 yield self.tidy(plus(*(self.total(self.tidy(t), k) for t in distributed(body, group))))
         for inner in (base for base, e in powers.items() if is_sum(base) and e == 1):
             term, (j,) = opened(inner, unused(body))
-            if len(free(inner)) > 2 or any(k in free(t) and is_delta(t) for t in subterms(term)):
+            loosens = len(free(inner)) > 2 and any(k not in free(base) for base in split(term)[1])
+            if loosens or any(k in free(t) and is_delta(t) for t in subterms(term)):
                 yield self.total(self.total(self.tidy(times(over(body, inner), term)), k), j)
 
     def _learn(self, t: Term) -> None:
