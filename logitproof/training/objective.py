@@ -20,6 +20,7 @@ from logitproof.training.problems.building import problem_for
 from logitproof.training.problems.general import Generated
 from logitproof.training.problems.problem import Array, Layout, Point
 from logitproof.training.solvers.running import SOLVERS, Settings, minimise
+from logitproof.training.solvers.search import Undefined
 from logitproof.training.solvers.starts import first_guess, jolted
 from logitproof.training.structure.derivation import Form, derivation
 
@@ -44,7 +45,7 @@ class Objective:
         if missing := [symbol.name for symbol in derived.data if symbol.name not in data]:
             strangers = [str(name) for name in data if name not in derived.known]
             raise InputError(
-                f"`{expression}` needs {', '.join(f'`{name}`' for name in missing)}, which neither `data` nor `wrt` has",
+                f"`{expression}` needs `{'`, `'.join(missing)}`, which neither `data` nor `wrt` has",
                 hint=f"`data` has `{strangers[0]}`, which the case does not declare." if strangers else None,
             )
         self._data = {symbol: binding.as_array(symbol.name, data[symbol.name]) for symbol in derived.data}
@@ -137,12 +138,13 @@ class Objective:
             problem = self._problem(self._derivation.free)
             for wary in (False, True):
                 guess = self._guess(seed, wary)
-                outcome, history = minimise(problem, settings, self._freed(given, guess), guess)
-                if history:
+                try:
+                    outcome, history = minimise(problem, settings, self._freed(given, guess), guess)
                     break
-                self._explain()
-            else:
-                raise InputError(outcome.message, hint="Pass a `start` at which it is defined.")
+                except Undefined as error:
+                    self._explain()
+                    if wary:
+                        raise InputError(str(error), hint="Pass a `start` at which it is defined.") from None
             params = self._constrained(outcome.point.x)
         message = outcome.message
         if outcome.converged and any(free.redundant for free in self._derivation.freed.values()):

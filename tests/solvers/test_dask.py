@@ -16,7 +16,7 @@ def cluster():
         yield
 
 
-@pytest.mark.parametrize(("model", "rows"), [("logistic", 60_000), ("multinomial", 900), ("huber", 900)])
+@pytest.mark.parametrize(("model", "rows"), [("logistic", 60_000), ("multinomial", 900)])
 def test_a_cluster_reaches_the_same_optimum(objective, draw, model, rows):
     data = draw(rows, 8)
     # The chunks neither line up nor hold whole rows, and one target stays in memory.

@@ -70,7 +70,8 @@ def test_each_kind_gives_the_same_fit(objective, whole, tmp_path, kind, model, s
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    ("text", "wrt"), [("network", "A v b"), ("logsumexp(X @ w)", "w"), ("mean((((X - 1) / 2) @ w - r)**2)", "w")]
+    ("text", "wrt"),
+    [("network", "A v b"), ("logsumexp(X @ w)", "w"), ("mean((((X - 1) / 2) @ w - r)**2)", "w")],
 )
 def test_other_objectives_take_each_kind(objective, whole, tmp_path, kind, text, wrt):
     data = whole(6000, 20)
@@ -98,7 +99,7 @@ def test_a_missing_value_is_found_in_each_kind(objective, whole, kind, rows):
 
 
 @pytest.mark.parametrize("model", ["logistic", "multinomial", "huber"])
-@pytest.mark.parametrize("size", [(50, 3), (300, 400), (40_000, 20)])
+@pytest.mark.parametrize("size", [(50, 3), (1000, 250), (40_000, 20)])
 def test_the_callers_arrays_are_never_written_to(objective, draw, model, size):
     data = draw(*size)
     for value in data.values():

@@ -174,6 +174,14 @@ def test_what_is_no_minimum_is_not_called_one(objective, solver, text, start):
     assert not fit.converged
 
 
+@pytest.mark.parametrize("size", SIZES)
+def test_a_bounded_loss_that_starts_level_is_not_called_fitted(objective, draw, size):
+    data = draw(*size)
+    fit = objective("mean(1 - exp(-(r - z)**2)) + ridge", data, r=data["r"] + 1000).fit()
+    assert not fit.converged
+    assert "plateau" in fit.message
+
+
 def test_a_perfect_fit_converges(objective, draw):
     for size in [*SIZES, (10, 30)]:
         data = draw(*size) | {"lam": 0}
@@ -207,7 +215,7 @@ def test_a_missing_value_is_named_with_its_place(objective, draw, size, bad, wor
         ("multinomial", {"label": np.arange(40) % 3 - 1}, r"`label\[0\]` is -1, outside"),
         ("multinomial", {"label": np.arange(40) % 3 + 1, "K": 3}, r"`label\[2\]` is 3, outside"),
         ("logistic", {"lam": -1}, "`lam` is -1, outside"),
-        ("logistic", {"y": np.ones(39)}, "N is 40 in `X`"),
+        ("logistic", {"y": np.ones(39)}, r"shape \(40, 2\), while N is 39 in `y`"),
         ("logistic", {"y": np.ones((40, 1))}, "ravel"),
         ("logistic", {"y": ["yes"] * 40}, "must hold real numbers"),
         ("logistic", {"X": np.ones((0, 2))}, "is empty"),

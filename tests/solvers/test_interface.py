@@ -50,7 +50,9 @@ def test_sgd_comes_close_and_follows_its_seed(objective, draw, model):
 
 def test_one_batch_of_all_the_rows_is_gradient_descent(objective, draw):
     fitted, options = objective("logistic", draw(50, 3)), {"learning_rate": 0.3, "max_iter": 4}
-    assert fitted.fit("sgd", batch_size=50, **options).history == pytest.approx(fitted.fit("gd", **options).history)
+    assert fitted.fit("sgd", batch_size=50, **options).history == pytest.approx(
+        fitted.fit("gd", **options).history
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,9 @@ def test_one_batch_of_all_the_rows_is_gradient_descent(objective, draw):
 def test_scipy_takes_the_derivatives(objective, draw, method, second):
     fitted = objective("poisson", draw(200, 4))
     given = {"hess" if second == "hessian" else "hessp": getattr(fitted, second)}
-    result = optimize.minimize(fitted.value_and_grad, fitted.pack(fitted.start()), jac=True, method=method, **given)
+    result = optimize.minimize(
+        fitted.value_and_grad, fitted.pack(fitted.start()), jac=True, method=method, **given
+    )
     assert result.fun == pytest.approx(fitted.fit().value, rel=1e-6)
 
 

@@ -93,7 +93,9 @@ def test_a_lasso_gets_its_exact_zeros(objective, draw, shape):
 def test_a_hinge(objective, draw, rows):
     data = draw(rows, 6)
     estimator = svm.SVC(kernel="linear", tol=1e-7).fit(data["X"], data["y"])
-    assert_optimal(objective("mean(maximum(0, 1 - y * z)) + ridge", data), estimator.coef_, estimator.intercept_)
+    assert_optimal(
+        objective("mean(maximum(0, 1 - y * z)) + ridge", data), estimator.coef_, estimator.intercept_
+    )
 
 
 @pytest.mark.parametrize("scale", [1e-4, 1, 1e5])

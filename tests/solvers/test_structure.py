@@ -35,6 +35,9 @@ Wt = "real[K, D]"
 c = "real[K]"
 A = "real[D, H]"
 v = "real[H]"
+B = "real[H, K]"
+soft = "simplex[N, K]"
+mix = "simplex[K]"
 [define]
 z = "X @ w + b"
 p = "sigmoid(z)"
@@ -55,6 +58,7 @@ DATA = {
     "weight": RANDOM.uniform(0.5, 2, 7),
     "label": np.arange(7) % 4,
     "Y": np.eye(4)[np.arange(7) % 4],
+    "soft": RANDOM.dirichlet(np.ones(4), 7),
     "lam": 0.3,
     "P": np.eye(3) + 0.5,
 }
@@ -89,6 +93,8 @@ LINEAR = [
      " for n in range(N) for k in range(K))", "Wt"),
     ("mean(logsumexp(Z, axis=1) - sum(Y * Z, axis=1))", "W c"),
     ("mean((Y - Z)**2)", "W c"),
+    ("-sum(soft * log(softmax(Z)))", "W c"),
+    ("mean(z + weight * exp(-z))", "w b"),
     # Here `b` is no intercept, and must not be taken for one.
     ("mean(softplus(X @ w + b) - t * (X @ w - b))", "w b"),
     ("mean(softplus(y * (X @ w) + b))", "w b"),
@@ -105,12 +111,18 @@ GENERAL = [
     ("sum(softplus(z[n] - z[m]) * t[n] * (1 - t[m]) for n in range(N) for m in range(N))", "w b"),
     ("mean((c[label[n]] - r[n])**2 for n in range(N))", "c"),
     ("w @ P @ w + sum(exp(w))", "w"),
+    ("-sum(Y * log(softmax(tanh(X @ A) @ B + c))) / N", "A B c"),
+    ("-sum(soft * log(softmax(tanh(X @ A) @ B + c))) + sum(soft * c)", "A B c"),
+    # The entries of a parameter are varied freely, whatever its domain ties together.
+    ("sum(mix) + sum(softmax(c) * mix)**2", "mix c"),
+    ("sum(P * outer(w, w**2)) + trace(P @ P.T)", "P w"),
 ]
 
 
 @pytest.mark.parametrize(("text", "wrt"), LINEAR + GENERAL)
 def test_every_spelling_is_recognised_and_computed_right(text, wrt):
-    objective = CASE.objective(text, wrt.split(), DATA | SIZES)
+    data = {name: value for name, value in DATA.items() if name not in wrt.split()}
+    objective = CASE.objective(text, wrt.split(), data | SIZES)
     assert objective.structure == ("linear" if (text, wrt) in LINEAR else "general")
     random = np.random.default_rng(1)
     x = random.uniform(0.2, 0.7, len(objective.pack(objective.start())))

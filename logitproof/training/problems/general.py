@@ -66,6 +66,17 @@ class Whole(Generated):
         at = self.layout.unpack(x)
         return lambda v: self.flat(self.run(self.form.rest.second, at | self.directions(v)))
 
+    def diagonal(self, x: Array) -> Array | None:
+        """The Hessian's diagonal if that is all of it, as for most penalties. Two products tell."""
+        product, uneven = self.curvature(x), np.sqrt(np.arange(2.0, len(x) + 2))
+        diagonal = product(np.ones(len(x)))
+        errors = np.abs(product(uneven) / uneven - diagonal)
+        return None if np.count_nonzero(errors > 1e-13 * np.abs(diagonal)) else diagonal
+
+    def hessian(self, x: Array) -> Array:
+        diagonal = self.diagonal(x)
+        return super().hessian(x) if diagonal is None else np.diag(diagonal)
+
     def estimate(self, x: Array, rows: Array) -> Array:
         return self.evaluate(x).gradient
 

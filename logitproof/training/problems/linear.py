@@ -9,6 +9,7 @@ import numpy as np
 
 from logitproof.kernel.terms import Input
 from logitproof.training.binding import in_memory
+from logitproof.training.problems.designs import ready
 from logitproof.training.problems.general import Rowwise, block_values, rows_last
 from logitproof.training.problems.problem import Array, Layout, Operator, Point
 from logitproof.training.problems.rowloss import DESIGN, Coefficients, RowLoss
@@ -52,12 +53,18 @@ class Linear(Rowwise):
         """If the penalty is a sum of parabolas in one parameter each: their curvatures, and it at zero."""
         if not self.form.quadratic_rest:
             return None, None
-        zeros, uneven = np.zeros(self.layout.size), np.sqrt(np.arange(2.0, self.layout.size + 2))
-        product = self.rest.curvature(zeros)
-        ridge = product(zeros + 1)
-        if np.count_nonzero(np.abs(product(uneven) / uneven - ridge) > 1e-13 * ridge):
-            return None, None
-        return ridge, self.rest.evaluate(zeros)
+        zeros = np.zeros(self.layout.size)
+        ridge = self.rest.diagonal(zeros)
+        return (None, None) if ridge is None else (ridge, self.rest.evaluate(zeros))
+
+    @cached_property
+    def parabolic(self) -> bool:  # type: ignore[override]
+        return self.ridge is not None and not self.extras and not self.kinked and self.form.parabolic_loss
+
+    @cached_property
+    def is_strongly_convex(self) -> bool:
+        """Whether a convex loss would make it so, with each weight under a ridge penalty."""
+        return self.ridge is not None and not self.extras and bool(self.ridge[self.weights].min() > 0)
 
     def coefficients(self, x: Array) -> Coefficients:
         x = x.astype(self.dtype, copy=False)
@@ -87,6 +94,10 @@ class Linear(Rowwise):
             penalty = self._origin.value + 0.5 * float((slope + self._origin.gradient).dot(x))
         gradient += slope
         return Point(x, self.weight * value + penalty, gradient)
+
+    def penalty_diagonal(self, x: Array) -> Array:
+        """The penalty's curvature in each parameter, if it treats each alone, and otherwise a stand-in."""
+        return np.abs(self.rest.curvature(x)(np.ones(len(x)))) if self.ridge is None else self.ridge
 
     def _penalty_curvature(self, x: Array) -> Operator:
         return self.rest.curvature(x) if self.ridge is None else self.ridge.__mul__
@@ -133,6 +144,11 @@ class Linear(Rowwise):
         """For each class, each row's share of the curvature in that predictor."""
         return self._shares(self.table.map(self.loss(x).curvatures))
 
+    def bend(self, x: Array, direction: Array) -> float:
+        """The loss's curvature along a direction, with each predictor taken alone."""
+        moves = self.coefficients(direction).predictor(ready(self.table.arrays[DESIGN], self.dtype))
+        return float(np.vdot(np.abs(self.curvatures(x)), moves * moves))
+
     def _shares(self, curvatures: list[Array]) -> Array:
         return np.multiply(joined(curvatures, -1), self.weight, dtype=float).reshape(self.classes, -1)
 
@@ -148,7 +164,7 @@ class Linear(Rowwise):
         _, masses, _, squares = self.moments(x, squares=True)
         assert squares is not None
         loss = self._scattered(squares.reshape(self.weights.shape), masses, *[0] * len(self.extras))
-        diagonal = loss / self.weight + np.abs(self._penalty_curvature(x)(np.ones(len(x))))
+        diagonal = loss / self.weight + self.penalty_diagonal(x)
         return np.where(diagonal > 0, diagonal, diagonal.max() or 1.0).__rtruediv__
 
     def ignores_shifts(self, x: Array) -> bool:

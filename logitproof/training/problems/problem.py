@@ -51,6 +51,7 @@ class Layout:
 class Problem(ABC):
     layout: Layout
     kinked: bool  # whether the formula has a test in it, so that its slope may jump
+    parabolic = False  # whether its Hessian is known to be the same everywhere
     rows: int | None = None  # how many rows it sums over, if it is such a sum
     dtype: Any = np.float64
     precision = float(np.finfo(np.float64).eps)

@@ -1,4 +1,4 @@
-"""A loss of linear predictors on one block of rows: two products with the data, and generated code between."""
+"""A loss of linear predictors on a block of rows: two products with the data, and generated code between."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -36,7 +36,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 class _OwnThreads:
-    """The limit is the whole process's, so the first caller to enter sets it and the last to leave lifts it."""
+    """The limit is the whole process's, so the first to enter sets it and the last to leave lifts it."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -24,7 +24,8 @@ class Bound:
         self._gram: Gram | None = None
         if len(preconditioner.factors) == 1 and isinstance(gram := preconditioner.factors[0], Gram):
             self._gram = gram if isinstance(gram.kept, slice) else None
-        self.possible = preconditioner.others is None and (self._least > 0 or len(self._masses) == 1)
+        parabolas = preconditioner.others is None and preconditioner.source.ridge is not None
+        self.possible = parabolas and (self._least > 0 or len(self._masses) == 1)
 
     def __call__(self, gradient: Array) -> float:
         if not self.possible:
@@ -43,7 +44,7 @@ class Bound:
         return min(by_penalty, by_sample) / 2
 
     def refresh(self, problem: Linear, x: Array, step: Array) -> bool:
-        """Measure the curvature at `x` in these rows. False if the loss is not convex there."""
+        """Measure the curvature at `x` in these rows. False if the loss is not convex there, or is level."""
         preconditioner = self._preconditioner
         # Without a penalty there may be no minimum, and then the curvature dies away along the step.
         ahead = x if self._least > 0 else x + 30 * step
@@ -52,4 +53,4 @@ class Bound:
         if self._gram and isinstance(preconditioner, Sampled):
             then = preconditioner.curvatures
             self._kept = float(np.min(now / then, initial=1, where=then > 1e-12 * then.max()))
-        return bool(now.min() >= -100 * problem.precision * now.max())
+        return bool(now.min() > -100 * problem.precision * now.max())

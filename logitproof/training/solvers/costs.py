@@ -36,7 +36,7 @@ def building(columns: int, counts: list[int]) -> float:
     if min(max(counts), columns) > WIDEST or max(counts) * columns > 20 * WIDEST**2:
         return math.inf
     sides = [min(count, columns) for count in counts]
-    return sum(
+    return 1.5e5 + sum(
         1e5 + count * columns * (1 + 0.01 * side) + 0.004 * side**3
         for count, side in zip(counts, sides, strict=True)
     )

@@ -4,7 +4,6 @@ Each block centres the columns on their mean under the curvature, which frees th
 """
 
 import math
-import os
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -13,25 +12,22 @@ import numpy as np
 from logitproof.training.binding import is_sparse
 from logitproof.training.problems.designs import copied
 from logitproof.training.problems.linear import Linear, Moments
-from logitproof.training.problems.problem import Array
+from logitproof.training.problems.problem import Array, Point
 from logitproof.training.problems.rowloss import DESIGN
 from logitproof.training.problems.tables import spaced
 from logitproof.training.problems.threads import spread
 from logitproof.training.solvers import costs
 from logitproof.training.solvers.factors import Gram, Sample, Woodbury, drawn
 
-MINOR = float(os.environ.get("MINOR", 0.3))
-CM = float(os.environ.get("CM", 1))
-
 
 class Survey:
     """What the penalty, and a few rows, tell of a problem whose rows are in memory."""
 
     def __init__(self, problem: Linear, x: Array) -> None:
-        assert problem.ridge is not None
         self.weights = problem.weights.reshape(problem.classes, -1)
         self.intercept = None if problem.intercept is None else problem.intercept.ravel()
-        self.ridge, self.ridges = problem.ridge, problem.ridge[self.weights]
+        self.ridge = problem.penalty_diagonal(x)
+        self.ridges = self.ridge[self.weights]
         self.level_ridges = (
             np.zeros(problem.classes) if self.intercept is None else self.ridge[self.intercept]
         )
@@ -54,6 +50,9 @@ class Survey:
             self.spreads = even @ np.square(rows, out=rows)
         if self.intercept is None:
             self.spreads += mean**2
+        # Such a column may be the intercept over again, and then all that centring leaves of it is rounding.
+        self.constant = (self.spreads <= 1e-14 * mean**2) & (mean != 0)
+        self.spreads[self.constant] = 0
         # Adding one vector to every class may change only the penalty. That part is then solved exactly.
         self.shift_ridge: Array | None = None
         alike = problem.classes > 1 and (self.ridges == self.ridges[0]).all() and not self.level_ridges.any()
@@ -66,11 +65,11 @@ class Survey:
         return np.maximum(self.ridges.mean(axis=1, keepdims=True) / (self.spreads.sum() or 1.0), 1e-300)
 
     def counts(self, curvatures: Array, rows: int, cap: int) -> list[int]:
-        """How many of `rows` each class needs, by these curvatures of some of them. Slight rows are thinned."""
-        wanted = np.minimum(np.abs(curvatures) * (curvatures.shape[1] / rows) * CM / self._reach, 1).mean(
+        """How many of `rows` each class needs, by the curvatures of some. Slight rows are thinned."""
+        wanted = np.minimum(np.abs(curvatures) * (curvatures.shape[1] / rows) * 0.7 / self._reach, 1).mean(
             axis=1
         )
-        return [int(min(share * rows + 16, cap, rows)) for share in np.nan_to_num(wanted, nan=1).tolist()]
+        return [int(min(cap, rows, share * rows + 16)) for share in wanted.tolist()]
 
 
 class Preconditioner:
@@ -91,6 +90,14 @@ class Preconditioner:
             self.others = np.where(survey.ridge > 0, survey.ridge, 1.0)
             for place, column in survey.pilot.extra_columns(x):
                 self.others[place] = abs(column[place]) or 1.0
+
+    def first_scale(self, point: Point) -> float:
+        """The length of a first step. Correlated columns make it far shorter than the diagonal says."""
+        direction = self(point.gradient)
+        bend = self.survey.pilot.bend(point.x, direction) + float(
+            direction.dot(self.survey.ridge * direction)
+        )
+        return min(float(direction.dot(point.gradient)) / bend, 1.0) if 0 < bend < math.inf else 1.0
 
     def split(self, gradient: Array) -> tuple[Array, Array | None]:
         """The slopes in the weights of the centred columns, and in the intercepts."""
@@ -126,7 +133,7 @@ def _evened(survey: Survey) -> Array:
     spreads, filled = survey.spreads, survey.filled > 0.25
     ranked = np.sort(spreads[filled])
     typical = (ranked[len(ranked) // 2] if len(ranked) else 0) or spreads.mean() or 1.0
-    unusual = (spreads > 10 * typical) | (filled & (spreads < typical / 10) & (spreads > 1e-20 * typical))
+    unusual = (spreads > 10 * typical) | (filled & (spreads < typical / 10) & (spreads > 0))
     return np.where(unusual, spreads, typical)
 
 
@@ -152,8 +159,8 @@ class Sampled(Preconditioner):
         rows, shares = drawn(self.curvatures[k], count)
         # A sample says too little of a column that is seldom filled, and a slight column is not worth it.
         rare = survey.filled * count < 30 * (self._cap <= count < source.rows / 2)
-        slight = (self.diagonal[k] < (1 + MINOR) * survey.ridges[k]) & (source.columns > 200)
-        alone = self._mostly_zero & (rare | slight)
+        slight = (self.diagonal[k] < 1.3 * survey.ridges[k]) & (source.columns > 200)
+        alone = survey.constant | (self._mostly_zero & (rare | slight))
         if alone.all() or len(rows) < 2:
             return None
         kept = (~alone).nonzero()[0] if alone.any() else slice(None)

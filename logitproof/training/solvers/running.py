@@ -17,6 +17,7 @@ from logitproof.training.solvers.descent import gradient_descent, stochastic_des
 from logitproof.training.solvers.lbfgs import lbfgs
 from logitproof.training.solvers.newton import newton
 from logitproof.training.solvers.search import Outcome, Search, Unbounded
+from logitproof.training.solvers.small import small
 from logitproof.training.solvers.smoothing import through_smoothing
 
 # Each solver's limit on iterations, unless it is given one. For `sgd` an iteration is a pass over the rows.
@@ -54,25 +55,19 @@ class Settings:
 
 
 def minimise(problem: Generated, settings: Settings, x: Array, guess: Array) -> tuple[Outcome, list[float]]:
-    """`guess` is our own start, which `x` may be too. There is no history if `x` is no place to start."""
+    """The outcome and the history. `guess` is our own start, which `x` may be too."""
     limit = _LIMITS[settings.solver] if settings.max_iter is None else settings.max_iter
     search = Search(problem, settings.tol, limit, settings.callback)
-    large = (
-        problem if settings.solver == "auto" and isinstance(problem, Linear) and fast.suits(problem) else None
-    )
     with own_threads:
         if x is not guess and math.isfinite(level := problem.evaluate(guess).value):
             search.baseline = level
-        warm = large and x is guess and limit
-        point, hint = fast.warmed(search, large, x) if large and warm else (problem.evaluate(x), None)
-        if not point.finite:
-            what = "has no finite gradient" if math.isfinite(point.value) else f"is {point.value}"
-            return Outcome(point, False, f"the objective {what} at the start"), []
-        search.record(point.value)
         try:
             if settings.solver != "auto":
-                return _by_name(search, point, settings), search.history
-            outcome = fast.fast(search, large, point, hint) if large else _automatic(search, point)
+                return _by_name(search, search.begin(problem.evaluate(x)), settings), search.history
+            if isinstance(problem, Linear) and fast.suits(problem):
+                outcome = fast.fast(search, problem, x, may_warm=x is guess and limit > 0)
+            else:
+                outcome = _automatic(search, search.begin(problem.evaluate(x)))
             stalled = not (outcome.converged or outcome.final or search.spent)
             if stalled and _is_newtons(problem) and problem.form.smooth:
                 outcome = through_smoothing(search, outcome.point, partial(rounded, problem))
@@ -88,8 +83,8 @@ def _is_newtons(problem: Problem) -> bool:
 
 
 def _automatic(search: Search, point: Point) -> Outcome:
-    if isinstance(search.problem, Linear) and (len(point.x) <= 500 or search.problem.kinked):
-        return newton(search, point)
+    if isinstance(search.problem, Linear):
+        return small(search, search.problem, point)
     outcome = lbfgs(search, point)
     # Newton's method is indifferent to the scales that stall L-BFGS.
     if outcome.converged or outcome.final or search.spent or not _is_newtons(search.problem):

@@ -1,7 +1,7 @@
 """What all the solvers share: the history, the tolerance, the line search and the ways to stop."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +24,14 @@ class Unbounded(Exception):
     """A line search found no floor. It carries the point that it set out from, and its direction."""
 
 
+class Undefined(Exception):
+    """The objective or its gradient is not finite at the start. It carries the message."""
+
+
 class Search:
     """One run of a solver."""
+
+    origin: Array  # where it began
 
     def __init__(
         self,
@@ -42,11 +48,17 @@ class Search:
     def spent(self) -> bool:
         return len(self.history) > self.max_iter
 
+    def begin(self, point: Point) -> Point:
+        if not point.finite:
+            what = "has no finite gradient" if math.isfinite(point.value) else f"is {point.value}"
+            raise Undefined(f"the objective {what} at the start")
+        self.history.append(point.value)
+        self.origin, self.baseline = point.x, max(self.baseline, point.value)
+        return point
+
     def record(self, value: float) -> None:
         self.history.append(value)
-        if len(self.history) == 1:
-            self.baseline = max(self.baseline, value)
-        elif self.callback:
+        if self.callback:
             self.callback(len(self.history) - 1, value)
 
     def allowed(self, value: float) -> float:
@@ -86,57 +98,63 @@ class Search:
             if width <= 1e-9 * high_step or -low_slope * width <= noise / 100:
                 break
             rise = high_value - low.value - low_slope * width
-            share = -low_slope * width / (2 * rise) if 0 < rise < math.inf else 0.1
-            step = low_step + width * min(max(share, 0.1 if low_step else 0.02), 0.5)
+            part = -low_slope * width / (2 * rise) if 0 < rise < math.inf else 0.1
+            step = low_step + width * min(max(part, 0.1 if low_step else 0.02), 0.5)
         if high_step == math.inf and trials > 30 and low.value < start.value - 1e9 * abs(start.value):
             raise Unbounded(start, direction)
         return (low, low_step) if low.value < start.value else None
+
+    def probes(self, point: Point, direction: Array, lengths: Iterable[float]) -> Iterator[Point]:
+        """Points along a direction, at these multiples of the largest parameter."""
+        direction = direction * (max(np.abs(point.x).max(), 1.0) / np.abs(direction).max())
+        return (self.problem.evaluate(point.x + length * direction) for length in lengths)
 
     def recedes(self, point: Point, direction: Array) -> bool:
         """Whether the objective goes on falling, or stays level, far along a direction."""
         if not direction.any():
             return False
-        direction = direction * (max(np.abs(point.x).max(), 1.0) / np.abs(direction).max())
-        near, far = (self.problem.evaluate(point.x + times * direction) for times in (1, 100))
-        # A hinge reaches its floor and stays there; a logistic loss only approaches it.
-        reached = self.problem.kinked and not near.gradient.any()
-        level = 1e-12 * abs(point.value)
-        return not reached and near.value <= point.value + level and far.value <= near.value + level
+        ceiling = point.value
+        for other in self.probes(point, direction, (1, 100)):
+            # A hinge reaches its floor and stays there; a logistic loss only approaches it.
+            reached = self.problem.kinked and not other.gradient.any()
+            if reached or not other.value <= ceiling + 1e-12 * abs(point.value):
+                return False
+            ceiling = other.value
+        return True
 
-    def without_minimum(self, point: Point, direction: Array) -> Outcome:
+    def runaway(self, point: Point, direction: Array) -> Outcome:
+        """The verdict where the objective recedes: it nears a floor, or it has none."""
+        near, far = (other.value for other in self.probes(point, direction, (1e2, 1e4)))
+        fall = self.baseline - near
+        if not fall <= 1e6 * max(abs(self.baseline), 1.0) or near - far > 1e-3 * max(abs(near), fall):
+            return self.unbounded(point, direction)
         names = self.problem.layout.names(direction)
-        return Outcome(
-            point,
-            False,
-            f"there is no minimum: the objective keeps falling as {names} runs off towards infinity or the edge "
-            "of its domain. In a classifier this means that the data are separable. Add a penalty.",
-            final=True,
+        message = (
+            f"there is no minimum: the objective keeps falling along {names}, towards infinity or the "
+            "edge of a domain. In a classifier this means that the data are separable. Add a penalty."
         )
+        return Outcome(point, False, message, final=True)
 
     def unbounded(self, point: Point, direction: Array) -> Outcome:
         names = self.problem.layout.names(direction)
-        return Outcome(
-            point,
-            False,
+        message = (
             f"the objective is unbounded below: it falls without limit along {names}. "
-            "It is minimised, so check its sign.",
-            final=True,
+            "It is minimised, so check its sign."
         )
+        return Outcome(point, False, message, final=True)
 
-    def unfinished(self, point: Point) -> Outcome:
+    def unfinished(self, point: Point, reason: str = "") -> Outcome:
         """Why a run ends short of a minimum."""
         if self.recedes(point, point.x):
-            far = self.problem.evaluate(1e30 * point.x).value
-            sinks = far < point.value - max(abs(point.value), self.baseline - point.value) / 10
-            bounded = not sinks or far >= 0
-            return (self.without_minimum if bounded else self.unbounded)(point, point.x)
+            return self.runaway(point, point.x)
         if self.spent:
-            reason = f"stopped at the limit of {self.max_iter} iterations, before a minimum was confirmed"
-        elif self.problem.kinked:
-            reason = "stopped at a kink: the objective is not smooth here, so a minimum cannot be confirmed"
-        else:
-            reason = (
-                "stalled short of a confirmed minimum: no step lowers the objective. It may be undefined "
-                "nearby, or too ill-conditioned, as nearly collinear columns make it."
-            )
-        return Outcome(point, False, reason, at_kink=self.problem.kinked and not self.spent)
+            limit = f"stopped at the limit of {self.max_iter} iterations, before a minimum was confirmed"
+            return Outcome(point, False, reason or limit)
+        if self.problem.kinked and not reason:
+            kink = "stopped at a kink: the objective is not smooth here, so a minimum cannot be confirmed"
+            return Outcome(point, False, kink, at_kink=True)
+        stalled = (
+            "stalled short of a confirmed minimum: no step lowers the objective. It may be undefined nearby, "
+            "or too ill-conditioned, as nearly collinear columns make it."
+        )
+        return Outcome(point, False, reason or stalled)

@@ -19,7 +19,7 @@ def through_smoothing(search: Search, point: Point, rounded: Callable[[float], P
         if not (start := stage.problem.evaluate(x)).finite:
             break
         stage.baseline = search.baseline
-        stage.record(start.value)
+        stage.begin(start)
         floor = newton(stage, start)
         if floor.final:
             return floor._replace(point=point)

@@ -27,8 +27,8 @@ from logitproof.language.spelling import nearest
 from logitproof.training.structure.constraints import Freed, freed
 from logitproof.training.structure.derivatives import Derivatives, Kernel
 from logitproof.training.structure.kinks import has_kinks, smoothed
-from logitproof.training.structure.predictors import Predictor, linear_predictor
-from logitproof.training.structure.rows import BLOCK, RowSum, row_sum, without_aliases
+from logitproof.training.structure.predictors import PREDICTOR, Predictor, linear_predictor
+from logitproof.training.structure.rows import BLOCK, RowSum, entry_domain, row_sum, without_aliases
 
 _ARITHMETIC = ("add", "mul", "less", "equal", "where")
 
@@ -54,10 +54,18 @@ class Form:
         return None if root is self.root else Form(root, self.parameters)
 
     @cached_property
-    def quadratic_rest(self) -> bool:
+    def kinked_rest(self) -> bool:
         assert self.rows
-        constant = not set(self.rest.second.program.inputs) & set(self.parameters)
-        return constant and not has_kinks(self.rows.rest, self.parameters)
+        return has_kinks(self.rows.rest, self.parameters)
+
+    @cached_property
+    def quadratic_rest(self) -> bool:
+        return not self.kinked_rest and not set(self.rest.second.program.inputs) & set(self.parameters)
+
+    @cached_property
+    def parabolic_loss(self) -> bool:
+        assert self.predictor
+        return len(self.predictor.symbol.shape) == 1 and PREDICTOR not in self.loss.diagonal.names
 
     @cached_property
     def labels(self) -> set[str]:
@@ -128,7 +136,10 @@ class Derivation:
         self.known |= {
             name for symbol in declared.values() for size in symbol.shape for name, _ in size.terms
         }
-        self.plain = Form(root, self.parameters)
+        self._root = root
+        # A derivative varies each entry freely, so the code must not assume that a simplex sums to 1.
+        loose = [Input(p.name, entry_domain(p.domain), p.shape) for p in self.parameters]
+        self.plain = Form(replace(root, dict(zip(self.parameters, loose, strict=True))), loose)
 
     def _parameter(self, checker: Checker, name: str) -> Input:
         if name in checker.scope.definitions:
@@ -148,7 +159,7 @@ class Derivation:
         """The objective in parameters that may take any real value."""
         if not self.freed:
             return self.plain
-        root = replace(self.plain.root, {parameter: free.value for parameter, free in self.freed.items()})
+        root = replace(self._root, {parameter: free.value for parameter, free in self.freed.items()})
         return Form(root, [self.freed[p].symbol if p in self.freed else p for p in self.parameters])
 
     @cached_property

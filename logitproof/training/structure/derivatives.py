@@ -1,7 +1,7 @@
 """Generated code for a sum and its derivatives. Each piece is made when it is first needed."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from logitproof.arrays.compiling import compile_tensors
@@ -11,12 +11,21 @@ from logitproof.kernel.terms import Input, Tensor, add, axes_of, formula
 from logitproof.language.domains import REAL
 
 
+@lru_cache(maxsize=64)
+def _regenerated(kind: type, *arguments: Any) -> Any:
+    """Generated code cannot be pickled, so a cluster's worker makes it again, once."""
+    return kind(*arguments)
+
+
 class Kernel:
     """Generated code for some tensors. It takes arrays and dimensions by name."""
 
     def __init__(self, outputs: Sequence[Tensor]) -> None:
-        self.program = compile_tensors(outputs)
+        self._outputs, self.program = tuple(outputs), compile_tensors(outputs)
         self.names = [symbol.name for symbol in self.program.inputs] + list(self.program.sizes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _regenerated, (Kernel, self._outputs)
 
     def __call__(self, values: Mapping[str, Any]) -> tuple[Any, ...]:
         """For dense arrays of one precision."""
@@ -35,11 +44,14 @@ class Derivatives:
     """Of the sum of the entries of `body`."""
 
     def __init__(self, body: Tensor, targets: Sequence[Input]) -> None:
-        self.targets = targets
+        self._body, self.targets = body, tuple(targets)
         self._total = self._stable(_summed([body]))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _regenerated, (Derivatives, self._body, self.targets)
+
     def _stable(self, body: Tensor) -> Tensor:
-        return prepare(body, keep=tuple(self.targets))
+        return prepare(body, keep=self.targets)
 
     @cached_property
     def _slopes(self) -> list[Tensor]:
@@ -61,7 +73,7 @@ class Derivatives:
 
     @cached_property
     def diagonal(self) -> Kernel:
-        """The second derivative in each entry of the first target. Its last axis is of rows that never meet."""
+        """The second derivative in each entry of the first target, whose rows must not interact."""
         *classes, row = axes = axes_of(self.targets[0].shape)
         by_class = formula(classes, self._slopes[0][axes], [row])
         (couplings,) = gradients(self._stable(by_class), self.targets[:1])

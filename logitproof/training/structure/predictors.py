@@ -1,7 +1,7 @@
 """Find the linear predictor in a row's loss, however it was spelt.
 
-Every product of a parameter with the data is exchanged for a symbol. If those symbols, and an intercept, occur
-only in their sum, then the loss is a function of that sum alone: the predictor.
+Every product of a parameter with the data is exchanged for a symbol. If those symbols, and an intercept,
+occur only in their sum, then the loss is a function of that sum alone: the predictor.
 """
 
 from collections import Counter

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import count
 
 from logitproof.kernel.terms import (
@@ -30,7 +31,7 @@ from logitproof.kernel.terms import (
     term,
     with_args,
 )
-from logitproof.language.domains import REAL
+from logitproof.language.domains import NATURAL, ONEHOT, POSITIVE, REAL, SIMPLEX, Domain, Finite, Special
 from logitproof.language.sizes import Size
 
 # The rows of one block. The case's own dimension keeps its meaning as a number, as in `lam / N`.
@@ -52,6 +53,13 @@ class RowSum:
 
 class Mismatch(Exception):
     """The objective does not have the form that was looked for."""
+
+
+def entry_domain(domain: Domain) -> Domain:
+    """What still holds of a part or a transpose of an array: nothing that ties its entries together."""
+    if not isinstance(domain, Special):
+        return domain
+    return {ONEHOT: Finite((Fraction(0), Fraction(1))), SIMPLEX: POSITIVE, NATURAL: NATURAL}.get(domain, REAL)
 
 
 def without_aliases(root: Tensor) -> Tensor:
@@ -214,7 +222,8 @@ class _Splitter:
             return self._blocks[old, axis]
         new: Tensor
         if isinstance(old, Input):
-            new = Input(f"#{old.name}{axis}", old.domain, (*old.shape[:axis], *old.shape[axis + 1 :], BLOCK))
+            shape = (*old.shape[:axis], *old.shape[axis + 1 :], BLOCK)
+            new = Input(f"#{old.name}{axis}", entry_domain(old.domain), shape)
             self.columns[new] = old, axis
         elif isinstance(old, Linalg):
             raise Mismatch

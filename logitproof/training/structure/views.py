@@ -1,4 +1,4 @@
-"""Slices of a parameter as parameters of their own, so that `w[0] + X @ w[1:]` has an intercept and weights."""
+"""Slices of a parameter as parameters of their own, so that `w[0] + X @ w[1:]` has an intercept."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from logitproof.kernel.terms import (
     tensors,
 )
 from logitproof.language.sizes import ONE, Size
-from logitproof.training.structure.rows import map_entries, parts
+from logitproof.training.structure.rows import entry_domain, map_entries, parts
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,9 @@ class View:
     def symbol(self) -> Input:
         shape = list(self.parameter.shape)
         shape[self.axis : self.axis + 1] = [self.length] if self.length else []
-        return Input(f"#{self.parameter.name}[{self.start}]", self.parameter.domain, tuple(shape))
+        return Input(
+            f"#{self.parameter.name}[{self.start}]", entry_domain(self.parameter.domain), tuple(shape)
+        )
 
     def of(self, array: np.ndarray, sizes: Mapping[str, int]) -> np.ndarray:
         start = self.start.at(sizes)
