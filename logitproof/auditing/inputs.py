@@ -9,7 +9,7 @@ import numpy as np
 
 from logitproof.auditing.judging import jolted
 from logitproof.auditing.target import Input, Sizes, Target, largest
-from logitproof.language.domains import NATURAL, Domain, Interval
+from logitproof.language.domains import NATURAL, REAL, Domain, Interval
 from logitproof.language.source import InputError
 from logitproof.referees.sampling import Sampler, rounded
 from logitproof.verifying.refuting.sizing import fits
@@ -90,6 +90,14 @@ class Inputs:
         for column in range(_DRAWS):
             at = Input(sizes, {name: np.array(x[..., column]) for name, x in floats.items()})
             if style == "general":
+                # Where draws keep failing, it is mostly because their sums make large exponents.
+                at = at.moved(
+                    {
+                        s.name: at.values[s.name] * 0.8 ** (column % _TRIES)
+                        for s in numbers
+                        if s.domain == REAL
+                    }
+                )
                 # The draws have three decimals, and so would tie now and then.
                 at = jolted(numbers, at, 0.01, column)
                 if any(_is_on_an_end(s.domain, at.values[s.name]) for s in numbers):

@@ -1,25 +1,26 @@
 """Look for an ordinary input at which the function is wrong, and make it as small as it can be."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from logitproof.auditing.calling import FLOAT32, FLOAT64, Caller, Misshapen, Raised
 from logitproof.auditing.inputs import Inputs, Style
 from logitproof.auditing.judging import ORDINARY, Judge, Mismatch
+from logitproof.auditing.rays import is_inside, rays
 from logitproof.auditing.target import FARTHEST, Input, largest
 from logitproof.language import tree
 from logitproof.language.domains import Interval
 from logitproof.language.source import InputError
-from logitproof.referees.sampling import Sampler
 
 _WORK = 80_000  # operations for the truth; one round of each style is made whatever it costs
 _MOST = 240
 _STYLES: tuple[Style, ...] = ("general", "round", "wide")
-_SHRINKS = 120  # simpler values that are tried
-_SINGLE = 2e-6
+_SWEEP = (1.5, 2.1, 2.7, 3.3, 4.2, 5.1, 5.9, 7.3, 9.1, 12.3, 17.1, 23.3, 29.9)
+_SINGLE = 2e-6  # what rounding leaves of a float32 result of ordinary size
 _SHRUNK_BY = 1_000  # an error this much less in float64 than in float32 is rounding
 
 
@@ -34,7 +35,10 @@ class Ordinary:
             if len({tuple(at.sizes.values()) for at in self.general}) > len(self.inputs.sizes) / 2:
                 break
         if not self.tried:
-            raise InputError(f"no input was found at which `{self.target.text}` is defined and `given` holds")
+            message = f"no input was found at which `{self.target.text}` is defined and `given` holds"
+            raise InputError(
+                message, hint="Inputs are drawn from the domains, so declare a narrow range there."
+            )
         self.general = self.general or [at for _, at in self.tried]
         self.judge = Judge(caller, replace(ORDINARY, reach=reach))
         caller.settle(sorted(self.general[:8], key=lambda at: 1 in at.sizes.values())[:3])
@@ -47,8 +51,35 @@ class Ordinary:
             if turn * self.inputs.weight(each) <= _WORK / shares:
                 yield style, self.inputs.draw(each, style)
 
+    @cached_property
+    def starts(self) -> Sequence[Input]:
+        """For rays: the least sizes, where no other entry can hide an error, then the least with no 1."""
+        by_weight = sorted(self.general, key=lambda at: self.inputs.weight(at.sizes))
+        least = [at for at in by_weight if at.sizes == by_weight[0].sizes]
+        fuller = [at for at in by_weight if 1 not in at.sizes.values() and at not in least]
+        return [self._tidied(at) for at in (*least[:1], *fuller[:1], *least[1:3], *fuller[1:2])]
+
+    def _tidied(self, at: Input) -> Input:
+        """With short numbers for a person to read, where they make no tie and no zero."""
+        for symbol in self.target.symbols:
+            x = at.values[symbol.name].round(1)
+            short, general = at.moved({symbol.name: x}), x.all() and len(np.unique(abs(x))) == x.size
+            fits = general and isinstance(symbol.domain, Interval) and is_inside([symbol], short)
+            at = short if fits and self.target.truth(short) is not None else at
+        return at
+
+    def _sweep(self) -> Iterator[tuple[Style, Input]]:
+        """Random draws thin out away from 0, and would miss a branch there."""
+        start = self.starts[0]
+        outward = (ray for ray in rays(self.target.symbols, start) if ray.way != "in")
+        inputs = filter(None, (ray.at(t, FLOAT64) for ray in outward for t in _SWEEP))
+        return (
+            ("wide", at) for at in itertools.islice(inputs, _WORK // 4 // self.inputs.weight(start.sizes))
+        )
+
     def wrong(self) -> Mismatch | None:
-        faults = (self._fault(at, style == "general") for style, at in self.tried)
+        inputs = itertools.chain(self.tried, self._sweep())
+        faults = (self._fault(at, style == "general") for style, at in inputs)
         found = next(filter(None, faults), None)
         return found and self._simplest(self._smallest(found))
 
@@ -104,24 +135,18 @@ class Ordinary:
 
     def _simplest(self, found: Mismatch) -> Mismatch:
         """Zero is not offered first: an example is clearer if every term takes part in it."""
-        tries = 0
-        for symbol in self.target.symbols:
-            for index in np.ndindex(
-                found.at.values[symbol.name].shape if isinstance(symbol.domain, Interval) else (0,)
-            ):
+        symbols = [symbol for symbol in self.target.symbols if isinstance(symbol.domain, Interval)]
+        entries = [(s, index) for s in symbols for index in np.ndindex(found.at.values[s.name].shape)]
+        for symbol, index in entries[: _WORK // self.inputs.weight(found.at.sizes)]:
+            entry = float(found.at.values[symbol.name][index])
+            simpler = dict.fromkeys([1, 2, -1, *(round(entry, places) + 0.0 for places in range(4))])
+            for number in itertools.takewhile(entry.__ne__, simpler):
                 x = found.at.values[symbol.name].copy()
-                entry = float(x[index])
-                for simpler in dict.fromkeys([1, 2, -1, *(round(entry, places) for places in range(4))]):
-                    if simpler == entry:
-                        break
-                    if tries > _SHRINKS and simpler != round(entry, 3):
-                        continue
-                    x[index], tries = simpler + 0.0, tries + 1
-                    if not np.array_equal(Sampler.nearest(symbol.domain, x, found.at.sizes), x):
-                        continue
-                    if fault := self._alike(found.at.moved({symbol.name: x.copy()}), found, general=True):
-                        found = fault
-                        break
+                x[index] = number
+                at = found.at.moved({symbol.name: x})
+                if is_inside([symbol], at) and (fault := self._alike(at, found, general=True)):
+                    found = fault
+                    break
         return found
 
     def in_dtype(self, dtype: np.dtype) -> list[Input]:

@@ -1,7 +1,7 @@
 """Look for extreme inputs at which a right function fails, and for where each failure starts."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from logitproof.auditing.judging import Judge, Mismatch, in_the_tails
 from logitproof.auditing.ordinary import Ordinary
 from logitproof.auditing.rays import Ray, is_inside, rays
 from logitproof.auditing.target import Input
-from logitproof.language.domains import Interval
 
 _FARTHEST = {FLOAT32: 1e30, FLOAT64: 1e250}
 _COARSE = (20, 100, 800, 9e3, 1e9, 1e17, math.inf)
@@ -51,25 +50,8 @@ class Tails:
                 found[mismatch.cause, ""] = mismatch, "at an ordinary input"
         return sorted(found.values(), key=lambda fault: fault[0].cause == "value")
 
-    def _starts(self) -> Sequence[Input]:
-        """The least sizes, where no other entry can hide an error, then the least with no size of 1."""
-        general, weight = self.ordinary.general, self.ordinary.inputs.weight
-        by_weight = sorted(general, key=lambda at: weight(at.sizes))
-        least = [at for at in by_weight if at.sizes == by_weight[0].sizes]
-        fuller = [at for at in by_weight if 1 not in at.sizes.values() and at not in least]
-        return [self._tidied(at) for at in (*least[:1], *fuller[:1], *least[1:3], *fuller[1:2])]
-
-    def _tidied(self, at: Input) -> Input:
-        """With short numbers for a person to read, where they make no tie and no zero."""
-        for symbol in self.target.symbols:
-            x = at.values[symbol.name].round(1)
-            short, general = at.moved({symbol.name: x}), x.all() and len(np.unique(abs(x))) == x.size
-            fits = general and isinstance(symbol.domain, Interval) and is_inside([symbol], short)
-            at = short if fits and self.target.truth(short) is not None else at
-        return at
-
     def _extremes(self) -> Iterator[tuple[Ray, Input]]:
-        starts, work, count = self._starts(), 0, 0
+        starts, work, count = self.ordinary.starts, 0, 0
         for turn, (ladder, chosen) in enumerate(_ROUNDS):
             for ray in (ray for start in starts[chosen] for ray in rays(self.target.symbols, start)):
                 if turn and (work > _WORK or count > _MOST):
@@ -96,7 +78,8 @@ class Tails:
             if first := fault(bad):
                 break
             good = bad
-        assert first is not None
+        else:  # the function does not do the same thing twice
+            return found
         while good < (middle := float(f"{math.sqrt(good) * math.sqrt(bad):.3g}")) < bad:
             if earlier := fault(middle):
                 first, bad = earlier, middle

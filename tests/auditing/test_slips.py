@@ -53,6 +53,7 @@ SLIPS = [
     ("mean(X, axis=0)", lambda X: X.sum(0) / X.shape[1], "N/D times"),
     ("X @ w", lambda X, w: np.squeeze(X @ w), "axis of length 1"),
     ("diff(clip(x, 0, 6), x)", lambda x: 1.0 * (x > 0), "branch"),
+    ("softplus(x)", lambda x: np.where(x > 5, x, np.logaddexp(0, x)), "branches"),
     ("where(x >= 1, 1, 0)", lambda x: 1.0 * (x > 1), "ties"),
     ("max(z)", lambda z: z[z == z.max()].sum(), "ties"),
     ("diff(softplus(x), x)", lambda x: (x > 0) - np.sign(x) * expit(-abs(x)), "ties"),
