@@ -20,6 +20,8 @@ from logitproof.arrays.steps import (
 from logitproof.kernel.terms import Index
 from logitproof.language.sizes import Size
 
+_FUNCTIONS = {"log_total": "log_total", "hypot": "np.hypot.reduce"}  # the reductions that are no methods
+
 
 def reduced(method: str, array: Array, over: Collection[Index]) -> Array:
     axes = tuple(axis for axis, index in enumerate(array.indices) if index in over)
@@ -30,8 +32,8 @@ def reduced(method: str, array: Array, over: Collection[Index]) -> Array:
     if method == "max" and any(least(array.indices[axis].size) < 1 for axis in axes):
         which += ", " * bool(which) + "initial=-np.inf"
     step = array.step if array.step.kind == "sparse" and method == "sum" else real(array.step)
-    if method == "log_total":
-        return Array(code(f"log_total({{0}}{', ' * bool(which)}{which})", step), kept)
+    if method in _FUNCTIONS:
+        return Array(code(f"{_FUNCTIONS[method]}({{0}}, {which or 'axis=None'})", step), kept)
     return Array(code(f"{{0}}.{method}({which})", step), kept)
 
 

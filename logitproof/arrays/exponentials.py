@@ -83,7 +83,7 @@ def mend(s: Sum, cancels: Pairs) -> Sum:
 
     `cancels` picks the exponents whose difference of exponentials is worth making a product.
     """
-    for rule in (_kinks, _normal_tails, partial(_rational, cancels=cancels), _conjugate):
+    for rule in (_kinks, _normal_tails, partial(_rational, cancels=cancels), _brackets):
         if len(s) > 1:
             s = rule(s)
     return s
@@ -128,8 +128,22 @@ def _normal_tails(s: Sum) -> Sum:
     return s
 
 
-def _conjugate(s: Sum) -> Sum:
-    """`sqrt(1 + u) - 1` is `u / (sqrt(1 + u) + 1)`."""
+def _brackets(s: Sum) -> Sum:
+    """`1 / sqrt(1 + u) - u / sqrt(1 + u)**3` is one term, over a common denominator."""
+    brackets = (atom for p, _ in s for atom, k in p.powers if atom.name == "group" and k < 0)
+    for bracket in dict.fromkeys(brackets) if len(s) <= _MOST_TERMS else ():
+        powers = [dict(p.powers).get(bracket, 0) for p, _ in s]
+        if {k - min(powers) for k in powers} == {0, 1}:
+            parts = [without(p, bracket, c) for p, c in s]
+            pairs = zip(parts, powers, strict=True)
+            top = total(expand(part, bracket.args[0]) if k > min(powers) else part for part, k in pairs)
+            if len(top) < 2:
+                return top * product([(bracket, min(powers))])
+    return s
+
+
+def conjugate(s: Sum) -> Sum:
+    """`sqrt(1 + u) - 1` is `u / (sqrt(1 + u) + 1)`. Its derivative is better taken as it was."""
     if len(s) != 2 or s.terms[0][1] * s.terms[1][1] > 0:
         return s
     small, root = (lone(p, abs(c)) for p, c in s)

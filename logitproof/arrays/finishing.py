@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from logitproof.arrays.patterns import is_op, is_positive, is_test, signed
+from logitproof.arrays.squares import by_lengths
 from logitproof.arrays.sums import lower_end
 from logitproof.kernel.terms import (
     INFINITY,
     ONE,
     ZERO,
     Const,
-    Dim,
     Entry,
     Formula,
     Input,
@@ -27,28 +28,8 @@ from logitproof.kernel.terms import (
 from logitproof.language.domains import Finite, Interval
 
 
-def factors_of(t: Term) -> tuple[Term, ...]:
-    return t.args if is_op(t, "mul") else (t,)
-
-
-def is_op(t: Term, *names: str) -> bool:
-    return isinstance(t, Op) and t.name in names
-
-
-def signed(t: Term) -> tuple[int, Term]:
-    """The sign of its coefficient, and the term without that."""
-    first = factors_of(t)[0]
-    return (-1, -t) if isinstance(first, Const) and first.value < 0 else (1, t)
-
-
-def is_test(t: Term) -> bool:
-    if is_op(t, "mul"):
-        return all(map(is_test, t.args))
-    return is_op(t, "less", "equal", "not")
-
-
 class Finisher:
-    """`thorough` keeps the small part of a log-sum-exp, at the cost of two more passes."""
+    """`thorough` spends time on the extremes: the small part of a log-sum-exp, and squares that overflow."""
 
     def __init__(self, thorough: bool) -> None:
         self._thorough = thorough
@@ -82,8 +63,8 @@ class Finisher:
             case Op("where", (test, yes, no)):
                 return _mirrored(test, yes, no) or t
             case Op("mul"):
-                return _masked(t)
-        return t
+                t = _masked(_zero_powers(t))
+        return by_lengths(t) if self._thorough else t
 
     def _spliced(self, t: Term) -> list[Term]:
         sign, size = signed(t)
@@ -128,9 +109,23 @@ def _mirrored(test: Term, yes: Term, no: Term) -> Term | None:
     return mul(one, merged) if one == other else mul(one, add(2 * test, -1), merged)
 
 
+def _zero_powers(product: Term) -> Term:
+    """The slope of `0**p` in `p` is 0, though its formula `x**p * log(x)` has no value there."""
+    for factor in product.args:
+        if is_op(factor, "pow") and not isinstance(factor.args[1], Const):
+            base = factor.args[0]
+            logarithm = call("log", base)
+            guarded = [f for f in product.args if logarithm in (f, *f.args[:1] * is_op(f, "pow"))]
+            if guarded and factor not in guarded and not is_positive(base):
+                rest = [f for f in product.args if f not in guarded]
+                vanishes = call("equal", base, ZERO) * call("less", ZERO, factor.args[1])
+                return mul(*rest, call("where", vanishes, ZERO, mul(*guarded)))
+    return product
+
+
 def _masked(product: Term) -> Term:
     """A zero label or a failed test gives 0, even beside a factor that is not finite there."""
-    for mask in product.args:
+    for mask in factors_of(product):
         branch = is_op(mask, "where") and ZERO in mask.args[1:]
         tests = is_test(mask) and any(isinstance(t, Entry) for t in subterms(mask))
         if not (branch or tests or _may_vanish(mask)):
@@ -138,14 +133,14 @@ def _masked(product: Term) -> Term:
         own = set(indices(mask))
         risky = [
             factor
-            for factor in product.args
+            for factor in factors_of(product)
             if factor is not mask
             and (own <= set(indices(factor)) or (own >= set(indices(factor)) and (branch or tests)))
             and _is_risky(factor, overflow=branch or tests)
         ]
         if not risky:
             continue
-        rest = [factor for factor in product.args if factor is not mask and factor not in risky]
+        rest = [factor for factor in factors_of(product) if factor is not mask and factor not in risky]
         if branch:
             guarded = call("where", mask.args[0], *(mul(side, *risky) for side in mask.args[1:]))
         elif tests:
@@ -181,22 +176,9 @@ def _risks(root: Term, overflow: bool) -> Iterator[bool]:
     for t in postorder([root], lambda t: () if is_op(t, "finite") else t.args):
         match t:
             case Op("log" | "log1p" | "log1mexp", (arg,)):
-                yield not _is_safe(arg)
+                yield not is_positive(arg)
             case Op("pow", (base, exponent)):
                 whole = isinstance(exponent, Const) and exponent.value.denominator == 1 and exponent.value > 0
-                yield not whole and not _is_safe(base)
+                yield not whole and not is_positive(base)
             case Op("exp" | "expm1" | "cosh"):
                 yield overflow
-
-
-def _is_safe(t: Term) -> bool:
-    """Whether it is plainly positive."""
-    match t:
-        case Entry(Input(_, domain)):
-            low, closed = lower_end(domain)
-            return low > 0 or (low == 0 and not closed)
-        case Op("add" | "mul" | "pi"):
-            return all(map(_is_safe, t.args))
-        case Const(value):
-            return value > 0
-    return isinstance(t, Dim)

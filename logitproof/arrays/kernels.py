@@ -27,7 +27,7 @@ COMPARISON, SUM, PRODUCT, NEGATION, POWER, ATOM = range(6)
 Text = tuple[str, int]
 
 _COMPARISONS = {"less": "<", "less_equal": "<=", "equal": "==", "not_equal": "!="}
-_CALLS = {"not": "np.logical_not({0})", "log_ndtr": "special.log_ndtr({0})"}
+_CALLS = {"hypot": "np.hypot({0}, {1})", "not": "np.logical_not({0})", "log_ndtr": "special.log_ndtr({0})"}
 
 
 def bracket(text: Text, least: int) -> str:

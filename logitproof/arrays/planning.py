@@ -7,7 +7,8 @@ from functools import partial, reduce
 
 from logitproof.arrays import steps
 from logitproof.arrays.contraction import contract, reduced
-from logitproof.arrays.finishing import Finisher, factors_of, is_op, signed
+from logitproof.arrays.finishing import Finisher
+from logitproof.arrays.patterns import factors_of, is_op, signed
 from logitproof.arrays.reductions import fits, is_within
 from logitproof.arrays.steps import DTYPE, PYTHON, Array, Step, aligned, code, dense, entrywise, real, view
 from logitproof.kernel.terms import (
@@ -250,7 +251,7 @@ class Planner:
             return array
         if exponent is term(Fraction(1, 2)):
             return entrywise("sqrt", array)
-        if exponent is term(3):  # `pow` is far slower than two products
+        if exponent is term(3) and not self._target.readable:  # `pow` is far slower than two products
             return entrywise("mul", self._power(base, term(2)), array)
         return entrywise("pow", array, self.array(exponent))
 

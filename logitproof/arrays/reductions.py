@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
-from logitproof.arrays.finishing import signed
+from logitproof.arrays.patterns import signed
 from logitproof.arrays.steps import least
 from logitproof.arrays.sums import (
     NOTHING,

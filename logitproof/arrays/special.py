@@ -54,6 +54,12 @@ def log1mexp(x: Array) -> Array:
     return np.where(x < 0.7, np.log(-np.expm1(-x)), np.log1p(-np.exp(-x)))
 
 
+def log1p_square(x: Array) -> Array:
+    """log(1 + x**2)"""
+    large = np.maximum(np.abs(x), 1)
+    return 2 * np.log(large) + np.log1p((np.minimum(np.abs(x), 1) / large) ** 2)
+
+
 def log_softplus(x: Array) -> Array:
     """log(softplus(x))"""
     return np.where(x < -40, x, np.log(softplus(x)))
@@ -79,7 +85,7 @@ def mills_gap(x: Array) -> Array:
     return np.where(x < -4, 1 / tail, (wide + mills(wide)).astype(x.dtype))
 
 
-def log_total(gaps: Array, axis: int | tuple[int, ...] | None = None) -> Array:
+def log_total(gaps: Array, axis: int | tuple[int, ...] | None) -> Array:
     """log(sum(exp(gaps))), where the largest gap is 0. Its 1 is kept apart, so the small terms count."""
     below = gaps < 0
     ones = (~below).sum(axis, gaps.dtype)

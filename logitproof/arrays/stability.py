@@ -8,7 +8,17 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import partial, reduce
 
-from logitproof.arrays.exponentials import HALF, absolute, as_product, mend, normcdf, odd, scaled, softplus
+from logitproof.arrays.exponentials import (
+    HALF,
+    absolute,
+    as_product,
+    conjugate,
+    mend,
+    normcdf,
+    odd,
+    scaled,
+    softplus,
+)
 from logitproof.arrays.reductions import Reducer, is_whole
 from logitproof.arrays.sums import (
     NOTHING,
@@ -72,7 +82,7 @@ class Rewriter:
     """`thorough` spends further passes over a softmax, to keep `1 - p` accurate as it nears 0."""
 
     def __init__(self, keep: Collection[Tensor] = (), plain: bool = False, thorough: bool = False) -> None:
-        self._keep, self._thorough = frozenset(keep), thorough
+        self._keep, self._plain, self._thorough = frozenset(keep), plain, thorough
         self._writer = Writer(self.read, plain)
         self._reducer = Reducer(self.read, self._writer.term)
         self._views: dict[Tensor, Sum] = {}  # each over `axes_of` its shape
@@ -166,6 +176,7 @@ class Rewriter:
 
     def _add(self, s: Sum) -> Sum:
         s = mend(s, self._cancels)
+        s = s if self._plain else conjugate(s)
         if len(s) > 1 and _is_delicate(s) and len(self._writer.fold(s)) > 1:
             # `sigmoid(s) - y` cancels for one label alone; taken label by label, it is a product for both.
             for test, yes, no in self._cases(s, labels=self._thorough or not _has_softmax(s)):
@@ -189,7 +200,11 @@ class Rewriter:
         try:
             low, high = switch.atom.pair if switch.atom and switch.atom.pair else (0, 1)
             written = self._writer.term(switch)
-            yes, no = (self._reducer.substitute(s, {written: term(value)}) for value in (high, low))
+            holds = {written: term(high)}
+            match written:
+                case Op("equal", (Index() as first, Index() as second)) if first.size == second.size:
+                    holds[second] = first  # on a diagonal, one index does for both
+            yes, no = (self._reducer.substitute(s, changes) for changes in (holds, {written: term(low)}))
         finally:
             self._splits -= 1
         if yes is not s:
@@ -297,13 +312,14 @@ class Rewriter:
     def _log(self, s: Sum) -> Sum:
         if not s:
             return -leaf(INFINITY)
-        if (split := self._by_cases(s, self._log)) is not None:
-            return split
+        for split in self._by_cases(s, self._log), _log_between(s):
+            if split is not None:
+                return split
         p, c = (s := self._factored(s)).single
         if p is UNIT and c > 0:
             return log_number(c)
         if not p.exponent and not any(_needs_log(atom) for atom, _ in p.powers):
-            return function("log", s)
+            return _arcsinh(s) or function("log", s)
         parts, doubtful = [p.exponent, log_number(abs(c))], []
         for atom, k in p.powers:
             if atom.positive:
@@ -343,6 +359,29 @@ class Rewriter:
         return _where(_test("less", u, number(HALF)), rest, plain)
 
 
+def _log_between(s: Sum) -> Sum | None:
+    """`log(normcdf(b) - normcdf(a))`. To the right, where both are 1, the mirror image is taken."""
+    ends = {c: p.exponent.atom for p, c in s if not p.powers and p.exponent.atom}
+    if len(s) != 2 or ends.keys() != {1, -1} or any(end.name != "log_ndtr" for end in ends.values()):
+        return None
+
+    def between(a: Sum, b: Sum) -> Sum:
+        low, high = function("log_ndtr", a), function("log_ndtr", b)
+        return high + function("log1mexp", high - low)
+
+    [a], [b] = ends[-1].args, ends[1].args
+    return _where(_test("less", NOTHING, a + b), between(-b, -a), between(a, b))
+
+
+def _arcsinh(s: Sum) -> Sum | None:
+    """The logarithm of `u + sqrt(1 + u**2)`, which cancels for a negative `u`."""
+    for p, c in s:
+        u = s - lone(p, c)
+        if u and c > 0 and lone(p, c) is raised(UNITY + u * u, HALF):
+            return function("arcsinh", u)
+    return None
+
+
 def _needs_log(atom: Atom) -> bool:
     """Whether it is apt to overflow or underflow, where its logarithm does not."""
     return atom.reduction == "prod" or atom.name == "pow" or isinstance(atom.tensor, Linalg)
@@ -377,7 +416,7 @@ def _has_exponent(s: Sum) -> bool:
 
 
 def _is_delicate(s: Sum) -> bool:
-    names = ("softplus", "log_ndtr", "log1mexp", "log_cloglog")
+    names = ("softplus", "log_ndtr", "log1mexp", "log_cloglog", "tanh")
     return any(p.exponent or any(atom.name in names for atom, _ in p.powers) for p in _surface(s))
 
 

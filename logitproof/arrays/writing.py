@@ -154,6 +154,9 @@ class Writer:
         """The entries of a softmax that are factors of this exponential, and what is left of the exponent."""
         shares = UNITY
         for p, c in exponent:
+            if c > 0 and (atom := p.named("softplus")) and self.is_share(-atom.args[0]):
+                exponent += (atom.args[0] + function("softplus", -atom.args[0]) - lone(p)).times(c)
+        for p, c in exponent:
             if p.atom is not None and p.atom.reduction == "logsumexp":
                 for _ in range(min(int(-c), 8)):
                     if (score := next(self._scores(p.atom, exponent), None)) is not None:

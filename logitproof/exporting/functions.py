@@ -66,8 +66,8 @@ class Function:
         ]
         returned = "Array" if len(results) == 1 else f"tuple[{', '.join(['Array'] * len(results))}]"
         head = _listing(f"def {self.name}(", parameters, f") -> {returned}:", WIDTH)
-        # These work out both branches, and the one that is not chosen may be undefined.
-        if re.search(r"np\.where|_log1mexp|_log_softplus|_log_cloglog|_log_total|_mills_gap", code):
+        # A branch that is not chosen may be undefined, and a divisor may overflow to give 0.
+        if re.search(r"np\.where|np\.hypot|_log1mexp|_log_softplus|_log_cloglog|_mills|expm1", code):
             head = f'@np.errstate(all="ignore")\n{head}'
         return "\n".join([head, docstring([self.summary, declarations, note], "    "), code])
 
@@ -75,12 +75,14 @@ class Function:
         def written(shape: Shape) -> str:
             return f"({', '.join(map(names.size, shape))}{',' * (len(shape) == 1)})"
 
-        if listed := ", ".join(names[tensor.name] for tensor in self.inputs):
-            yield f"{listed if len(self.inputs) > 1 else f'[{listed}]'} = floats({listed})"
-        if self._sources:
-            yield f"{', '.join(names[n] for n in self._sources)} = " + ", ".join(
-                names.length(*source) for source in self._sources.values()
-            )
+        if arrays := [names[tensor.name] for tensor in self.inputs]:
+            yield f"{_unpacking(arrays)} = floats({', '.join(arrays)})"
+        for tensor in dict.fromkeys(tensor for tensor, _ in self._sources.values()):
+            own = {axis: names[name] for name, (source, axis) in self._sources.items() if source is tensor}
+            lengths = [own.get(axis, "_") for axis in range(len(tensor.shape))]
+            name = names[tensor.name]
+            yield f'{_unpacking(lengths)} = shape_of("{name}", {name}, {len(lengths)})'
+            yield from (f"{own[axis]} -= {extra}" for axis in own if (extra := tensor.shape[axis].constant))
         if self.inputs and not entrywise:
             pairs = [f"{names[t.name]}=({names[t.name]}, {written(t.shape)})" for t in self.inputs]
             yield _listing("check_shapes(", pairs, ")", WIDTH - 5)
@@ -99,6 +101,10 @@ class Function:
 def is_entrywise(*nodes: tree.Node) -> bool:
     """Whether the code for these scalars also serves arrays of them."""
     return not any(node.shape or isinstance(node, tree.Loop) for node in tree.walk(*nodes))
+
+
+def _unpacking(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) > 1 else f"[{names[0]}]"
 
 
 def _listing(start: str, items: Sequence[str], end: str, width: int) -> str:

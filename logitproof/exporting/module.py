@@ -20,6 +20,7 @@ _IMPORTED = ("Any", "Array", "ArrayLike", "NDArray", "np", "special")
 GLOBALS = (
     *_IMPORTED,
     *(f"_{name}" for name in _HELPERS),
+    "_",
     "ValueError",
     "all",
     "isinstance",

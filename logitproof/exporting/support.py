@@ -13,6 +13,12 @@ def floats(*values: ArrayLike) -> list[Array]:
     return [np.asarray(x, np.float32 if single else np.float64) for x in values]
 
 
+def shape_of(name: str, array: Array, axes: int) -> tuple[int, ...]:
+    if array.ndim != axes:
+        raise ValueError(f"{name} must have {axes} {'axis' if axes == 1 else 'axes'}, not {array.ndim}")
+    return array.shape
+
+
 def check_shapes(**arrays: tuple[Array, tuple[int, ...]]) -> None:
     """Broadcasting would turn a wrong shape into a wrong result."""
     for name, (array, shape) in arrays.items():

@@ -46,9 +46,9 @@ def compare(target: str, data: str, node: tree.Node, sizes: Sizes, values: Value
     allowed = max(TOLERANCE * scale, _FLOOR, _MARGIN * _rounding(code, found, symbols, values))
     point = Point.of(sizes, {symbol.name: values[symbol.name] for symbol in symbols})
     errors, note = [], "the two differ by rounding alone"
-    # An entry that neither can work out is most likely undefined, so it waits for the real disputes.
-    order = np.argsort(-np.where(np.isnan(found) & np.isnan(expected), 0, gaps), axis=None, kind="stable")
-    for flat in order[:_DISPUTES]:
+    # Where neither has a number, as at a singular matrix, there is no disagreement.
+    disputed = np.flatnonzero(np.isfinite(found) | np.isfinite(expected))
+    for flat in sorted(disputed, key=lambda flat: -gaps.flat[flat])[:_DISPUTES]:
         index = tuple(map(int, np.unravel_index(flat, gaps.shape)))
         if (truth := _truth(node, index, point)) is None:
             continue
@@ -61,7 +61,7 @@ def compare(target: str, data: str, node: tree.Node, sizes: Sizes, values: Value
         if not abs(expected[index] - truth) <= allowed:
             note = "autograd is wrong here, and balls agree with the derived code"
     if not errors:
-        return CrossCheck(target, data, math.nan, True, "balls find no value where the two differ")
+        return CrossCheck(target, data, math.nan, True, "it has no value to compare at the point drawn")
     return CrossCheck(target, data, _relative(max(errors), scale), True, note)
 
 

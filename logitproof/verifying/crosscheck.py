@@ -21,7 +21,7 @@ from logitproof.results import CrossCheck
 from logitproof.verifying.comparing import compare, undefined
 from logitproof.verifying.subjects import Sizes, Subject, Values, derivative, outermost_derivatives
 
-_ROWS = 16  # of real data; few enough for balls to go through them
+_ROWS = 8  # of real data; few enough for balls to go through them
 _MOST_PASSES = 64  # autograd takes one backward pass for each entry of what is differentiated
 _WEIGHTS = "#weights"
 
@@ -48,6 +48,9 @@ def cross_check(case: CaseFile) -> tuple[CrossCheck, ...]:
                 values = {**_parameters(subject, sizes), **sample.values}
                 real.setdefault(sample.data_name, []).append(_check(subject, sample.data_name, sizes, values))
         checks += [max(same, key=lambda check: (not check.ok, check.error)) for same in real.values()]
+        # One fault fails the case, and balls are too slow to confirm it again for every derivative.
+        if not all(check.ok for check in checks):
+            break
     return tuple(checks)
 
 

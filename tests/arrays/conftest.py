@@ -36,6 +36,16 @@ k0 = "range(K)"
 
 
 @pytest.fixture(scope="session")
+def case_of():
+    """A case with these symbols, in which each formula is claimed to equal itself."""
+
+    def case(*formulas):
+        return parse_case(SYMBOLS + "".join(f'[[claim]]\ncheck = "{f} == {f}"\n' for f in formulas))
+
+    return case
+
+
+@pytest.fixture(scope="session")
 def node_of():
     checker = Checker(parse_case(SYMBOLS).scope)
     return lambda text: checker.expression(parse(text))

@@ -15,6 +15,7 @@ from logitproof.language.statements import sides
 from logitproof.readers.casefile import read_case
 from logitproof.referees.floats import evaluate
 from logitproof.referees.sampling import Sampler
+from logitproof.verifying.crosscheck import cross_check
 
 FORMULAS = int(os.environ.get("LOGITPROOF_FORMULAS", "150"))
 CLAIMS = sorted((Path(__file__).parent.parent / "claims").glob("*.toml"))
@@ -74,10 +75,10 @@ def symbols_of(node):
     return [part for part in tree.walk(node) if isinstance(part, tree.Symbol)]
 
 
-def derived(rng, text, node):
+def derived(rng, text, node, orders=(0, 1, 1, 2)):
     """The formula, or a first or second derivative of it."""
     names = [s.name for s in symbols_of(node) if s.name not in ("label", "k0", "t", "u", "y", "b")]
-    for _ in range(rng.choice([0, 1, 1, 2]) if names else 0):
+    for _ in range(rng.choice(orders) if names else 0):
         text = f"jacobian({text}, {rng.choice(names)})"
     return text
 
@@ -118,6 +119,16 @@ def test_a_random_formula(seed, node_of, truth):
     values = {name: a[..., 0] for name, a in Sampler(symbols_of(node)).draw(sizes, 1).items()}
     if any(tensor.name not in ("label", "k0") for tensor in plain.inputs):
         assert plain(values | sizes, np.float32)[0].dtype == np.float32
+
+
+@pytest.mark.parametrize("seed", range(FORMULAS // 2))
+def test_the_cross_check_raises_no_false_alarm(seed, node_of, case_of):
+    rng = random.Random(f"cross-check {seed}")
+    text = formula(rng, rng.choice(["", "", *LEAVES]), rng.choice([2, 3, 3, 4]))
+    text = derived(rng, f"({text}) * s", node_of(f"({text}) * s"), orders=(1, 1, 2))
+    print(text)
+    [check] = cross_check(case_of(text))
+    assert check.ok, check.note
 
 
 @pytest.mark.parametrize("path", CLAIMS, ids=lambda path: path.stem)
