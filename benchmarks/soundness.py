@@ -7,15 +7,19 @@ proved and refuted, a true claim that is refuted, or a crash. Each fault is prin
 """
 
 import argparse
+import signal
 import sys
 import traceback
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice
+from unittest.mock import patch
 
 from random_claims.generating import generate
 
-from logitproof.kernel.prover import Proof, prove
+from logitproof.kernel.order.samples import Samples
+from logitproof.kernel.prover import Proof, Stuck, prove
 from logitproof.language.statements import Goal
 from logitproof.referees.sampling import Point
 from logitproof.results import Counterexample
@@ -27,7 +31,8 @@ from logitproof.verifying.refuting.searching import Search
 from logitproof.verifying.refuting.sizing import candidates
 from logitproof.verifying.workers import Workers
 
-SECONDS = 20  # for one claim
+SECONDS = 30  # for one claim
+PROVING = 0.5  # seconds of the processor, after which the kernel is taken to be stuck
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def trial(seed: int, search: float = 0.3) -> Trial:
     made = generate(seed)
     goal = made.goal
     try:
-        outcome = prove(goal)
+        outcome = _proof(goal, guided=made.true or seed % 2 == 0)
         proved = isinstance(outcome, Proof) and (not outcome.needs_witness or is_inhabited(goal))
         found = spot_check(goal) or (
             (proved or made.true) and refute(goal, search / (10 if made.true else 1))
@@ -60,6 +65,28 @@ def trial(seed: int, search: float = 0.3) -> Trial:
         return Trial(made.family, made.true, "proved" if proved else "undecided", detail=detail)
     fault = "false refutation" if made.true else "proved and refuted" if proved else ""
     return Trial(made.family, made.true, "refuted", fault, f"{found}\n{outcome}")
+
+
+class _Late(BaseException):
+    pass
+
+
+def _proof(goal: Goal, guided: bool) -> Proof | Stuck:
+    """The kernel drops subgoals that fail at a sample, which hides an unsound rule unless it is switched off."""
+
+    def ring(*_: object) -> None:
+        raise _Late
+
+    signal.signal(signal.SIGVTALRM, ring)
+    try:
+        with nullcontext() if guided else patch.object(Samples, "allow", lambda *_: True):
+            signal.setitimer(signal.ITIMER_VIRTUAL, PROVING, 0.1)  # again, if a finaliser swallows it
+            try:
+                return prove(goal)
+            finally:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    except _Late:
+        return Stuck("out of time")
 
 
 def _against_estimates(goal: Goal) -> Point | None:

@@ -83,10 +83,18 @@ class Batch:
         values: Mapping[str, np.ndarray],
         functions: Mapping[str, Smooth] | None = None,
     ) -> None:
-        spread = {name: v.reshape(v.shape[:-1] + (1,) * levels + v.shape[-1:]) for name, v in values.items()}
+        self._levels = levels
+        spread = {name: self._spread(value) for name, value in values.items()}
         self._evaluator = Evaluator(Floats(levels), sizes, spread, functions)
         self._key = (..., *(0,) * levels, slice(None))
         self.count = max((v.shape[-1] for v in values.values()), default=1)
+
+    def assume(self, node: tree.Node, value: np.ndarray) -> None:
+        """Take a value that floats cannot work out, such as that of a limit."""
+        self._evaluator.assume(node, self._spread(value))
+
+    def _spread(self, value: np.ndarray) -> np.ndarray:
+        return value.reshape(value.shape[:-1] + (1,) * self._levels + value.shape[-1:])
 
     def value(self, node: tree.Node) -> np.ndarray:
         with np.errstate(all="ignore"):

@@ -34,10 +34,10 @@ def refute(goal: Goal, seconds: float = 2.0) -> Counterexample | Evidence:
         return _concluded(search, finding) if finding else search.evidence
 
 
-def is_inhabited(goal: Goal) -> bool:
+def is_inhabited(goal: Goal, seconds: float = 2.0) -> bool:
     """Whether a point was found that the claim speaks of. Without one, a proof may be about nothing."""
     with np.errstate(all="ignore"):
-        return Search(ask(goal), _SECOND_LOOK).is_inhabited()
+        return Search(ask(goal), seconds).is_inhabited()
 
 
 def _concluded(search: Search, finding: Finding) -> Counterexample:

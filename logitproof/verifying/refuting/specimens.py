@@ -1,12 +1,16 @@
 """Ordinary points at which a false equation fails. A counterexample is too round to tell repairs apart."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from logitproof.referees.balls import each
+from logitproof.language.tree import Limit
+from logitproof.referees.balls import BallEvaluator, each
+from logitproof.referees.nearing import Estimating
 from logitproof.verifying.refuting import sizing
-from logitproof.verifying.refuting.certifying import Finding, certify
+from logitproof.verifying.refuting.certifying import Finding, estimate
 from logitproof.verifying.refuting.questions import Question
 from logitproof.verifying.refuting.screening import Screen
 from logitproof.verifying.refuting.searching import Search
@@ -21,7 +25,8 @@ def specimens(question: Question) -> Screen | None:
         for style in ("plain", "round"):
             for sizes in islice(sizing.candidates(question), 8):
                 screen = search.screen(sizes, search.draw(sizes, {style: 48}))
-                if found := _solved(search, screen) if question.equations else _chosen(screen):
+                unseen = question.equations or question.has_limits
+                if found := _in_balls(search, screen) if unseen else _chosen(screen):
                     return found
     return None
 
@@ -32,11 +37,23 @@ def _chosen(screen: Screen) -> Screen | None:
     return screen.at(np.concatenate([failing[:_COUNT], others])) if len(failing) else None
 
 
-def _solved(search: Search, screen: Screen) -> Screen | None:
-    points = (search.point(screen, column) for column in range(min(_COUNT, screen.batch.count)))
-    outcomes = (certify(search.question, point) for point in points if point)
+def _in_balls(search: Search, screen: Screen) -> Screen | None:
+    """Floats can neither solve the equations that are given nor take a limit."""
+    question = search.question
+    points = (search.point(screen, column) for column in np.flatnonzero(screen.promising)[:_COUNT])
+    outcomes = (estimate(question, point) for point in points if point)
     found = [o.values for o in outcomes if isinstance(o, Finding) and not o.undefined]
     if not found:
         return None
-    floats = {name: np.stack([each(float, values[name]) for values in found], -1) for name in screen.floats}
-    return search.screen(screen.sizes, {name: x.astype(float) for name, x in floats.items()})
+
+    def floats(arrays: Iterable[np.ndarray]) -> np.ndarray:
+        return np.stack([each(float, array) for array in arrays], -1).astype(float)
+
+    solved = replace(
+        screen, floats={name: floats(values[name] for values in found) for name in screen.floats}
+    )
+    evaluators = [BallEvaluator(Estimating(), screen.sizes, values, screen.functions) for values in found]
+    for node in question.nodes:
+        if isinstance(node, Limit) and not node.loops:
+            solved.batch.assume(node, floats(here.value(node) for here in evaluators))
+    return solved

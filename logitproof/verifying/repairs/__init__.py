@@ -92,6 +92,8 @@ def _derived(checker: Checker, claim: Claim, link: s.Expr) -> Iterator[s.Expr]:
         return
     whole = Site(link, _answer(link), link.operands[_answer(link)])
     question = link.operands[1 - whole.side]
+    if isinstance(question, s.Call) and question.name == "limit":
+        yield from (whole.put(end) for end in (s.Name("oo"), s.Unary("-", s.Name("oo"))))
     for asked in (question, s.Binary("-", question, whole.part)):
         derived = derive(checker, asked, claim.given)
         if not isinstance(derived, Derived):

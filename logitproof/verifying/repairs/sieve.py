@@ -25,7 +25,7 @@ _ZERO = s.Number(Fraction(0))
 
 def agree(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """For each point, whether every entry is the same but for rounding."""
-    close = abs(left - right) <= 1e-7 * np.maximum(abs(left), abs(right)) + 1e-11
+    close = np.isclose(left, right, rtol=1e-7, atol=1e-11)
     return close.reshape(-1, close.shape[-1]).all(0)
 
 
