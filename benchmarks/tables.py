@@ -3,10 +3,10 @@
 python benchmarks/tables.py [ROWS...]
 """
 
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +39,13 @@ def write_table(path: Path, rows: int) -> None:
 
 
 def seconds(*arguments: str) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
+    """Processor time, which other work on the machine hardly changes."""
+    start = os.times()
+    # One BLAS thread for both, since idle ones spin, and that would count against the peer.
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL, env=environment)
+    end = os.times()
+    return end.children_user + end.children_system - start.children_user - start.children_system
 
 
 def main(sizes: list[int]) -> None:

@@ -4,8 +4,6 @@ from typing import Annotated
 
 import typer
 
-from logitproof.cli.train import refuse_overwriting
-
 
 def predict(
     model: Annotated[str, typer.Argument(help="A model saved by `train --output`.")],
@@ -18,12 +16,12 @@ def predict(
 
     If the data holds the answers too, the accuracy or R² goes to standard error.
     """
-    from logitproof.atomic import write_atomically
+    from logitproof.atomic import refuse_overwriting, write_atomically
     from logitproof.presenting import fitting
     from logitproof.training.model import load_model
 
     if output:
-        refuse_overwriting(output, model, data)
+        refuse_overwriting(output, [model, data])
     fitted = load_model(model)
     table = fitted.read(data)
     outputs = fitted.outputs(table)

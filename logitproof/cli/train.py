@@ -60,7 +60,7 @@ def train(
     Each option overrides the key of its name in the case's [[train]] table; what neither gives is
     inferred. Exits 0 if the fit is as expected, 1 if not, and 2 on unreadable input.
     """
-    from logitproof.atomic import write_atomically
+    from logitproof.atomic import refuse_overwriting, write_atomically
     from logitproof.language.checking import Checker
     from logitproof.language.runs import data_source
     from logitproof.presenting import fitting
@@ -106,7 +106,7 @@ def train(
         raise InputError("--output saves one model", hint=hint)
     chosen = [choosing.override(each, changes) for each in chosen]
     if output:
-        refuse_overwriting(output, file.path, chosen[0].data, chosen[0].test)
+        refuse_overwriting(output, [file.path, chosen[0].data, chosen[0].test])
 
     checker, records = Checker(file.scope), []
     earlier: dict[str, runs.Trained] = {}
@@ -134,12 +134,6 @@ def train(
     if form is Format.json:
         typer.echo(fitting.to_json(records))
     raise typer.Exit(0 if all(result.ok for result, _, _ in records) else 1)
-
-
-def refuse_overwriting(output: str, *inputs: str) -> None:
-    for path in inputs:
-        if os.path.isfile(output) and os.path.isfile(path) and os.path.samefile(output, path):
-            raise InputError(f"--output would overwrite the input {path}")
 
 
 def _formula(flag: str, text: str | None) -> "Expr | None":

@@ -146,7 +146,7 @@ def test_a_full_disk_leaves_the_old_model(cli, write, monkeypatch):
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
-        (["logistic-regression", "shoppers.csv", "-o", "shoppers.csv"], "would overwrite"),
+        (["logistic-regression", "shoppers.csv", "-o", "shoppers.csv"], "would be overwritten"),
         (["logistic-regression", "-o", "model.npz"], "Choose with --run"),
         (["logistic-regression", "--run", "pixel"], "Did you mean `pixels`"),
         (["logistic-regression", "shoppers.csv", "--target", "region"], "has 3 classes"),
