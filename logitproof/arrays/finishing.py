@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from logitproof.arrays.patterns import is_op, is_positive, is_test, signed
+from logitproof.arrays.patterns import factors_of, is_op, is_positive, is_test, signed
 from logitproof.arrays.squares import by_lengths
 from logitproof.arrays.sums import lower_end
 from logitproof.kernel.terms import (
