@@ -39,6 +39,9 @@ SCOPE = logitproof.loads(
         ("diff(a * b, a)", r"\frac{\partial}{\partiala}(ab)"),
         ("sigmoid(a) <= 1", r"\sigma(a)\leq1"),
         ("mean(y_hat[k] for k in range(N))", r"\frac{1}{N}\sum_{k=0}^{N-1}\hat{y}_{k}"),
+        ("sum(X, axis=1, keepdims=True)", r"\operatorname{sum}_{\mathrm{row}}(\mathbf{X})"),
+        ("mean(X, axis=0)", r"\operatorname{mean}_{\mathrm{col}}(\mathbf{X})"),
+        ("diff(diff(a**3, a), a)", r"\frac{\mathrm{d}^{2}}{\mathrm{d}a^{2}}a^{3}"),
         # Brackets that carry meaning stay, and no others.
         ("a - (b - c)", "a-(b-c)"),
         ("(a - b) - c", "a-b-c"),

@@ -31,6 +31,12 @@ check = "diff(f, θ) == sigmoid(θ) * sigmoid(-θ)"
 id = "long"
 check = "{" + ".join(f"{k} * θ**{k}" for k in range(1, 60))} == θ"
 expect = "refuted"
+[[claim]]
+id = "pages"
+check = "{" + ".join(["θ"] * 900)} == 900 * θ"
+[[claim]]
+id = "nest"
+check = "{"sin(" * 40}θ{")" * 40} <= 1"
 """
 
 

@@ -10,6 +10,7 @@ from enum import IntEnum
 
 # Marks in a box's text: a place to break, and the two ends of a group that is better kept whole.
 BREAK, OPEN, CLOSE = "\ue000", "\ue001", "\ue002"
+_LAST_RESORT = OPEN * 4 + BREAK + CLOSE * 4
 _MARKS = dict.fromkeys(map(ord, BREAK + OPEN + CLOSE))
 
 WIDEST = 20.0  # ems; anything wider is set in a form that can break
@@ -99,6 +100,9 @@ def fenced(box: Box, left: str = "(", right: str = ")") -> Box:
         left, right = rf"\{size}l{left}", rf"\{size}r{right}"
     left += " " if left[-1].isalpha() else ""
     right += " " if right[-1].isalpha() else ""
+    # In a deep nest, the brackets alone may fill a line.
+    if box.width > WIDEST * (3 if BREAK in box.tex else 1):
+        left, right = left + _LAST_RESORT, _LAST_RESORT + right
     return Box(OPEN + left + box.tex + right + CLOSE, box.width + 0.9 + 0.2 * height, height, nested=True)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from logitproof.language import syntax as s
 from logitproof.language.functions import FUNCTIONS
+from logitproof.language.printing import show
 from logitproof.language.traversal import free_uses
 from logitproof.presenting.latex.boxes import (
     TALL,
@@ -40,6 +41,8 @@ _FOLDS = {"sum": r"\sum", "mean": r"\sum", "prod": r"\prod", "max": r"\max", "mi
 _PHRASES = {"increasing": "strictly increasing", "decreasing": "strictly decreasing"} | {
     name: name.replace("_", " ") for name in ("convex", "concave", "strictly_convex", "strictly_concave")
 }
+_ALONG_AXES = (*_FOLDS, "logsumexp", "softmax", "log_softmax")
+_LINES = {"1": "row", "-1": "row", "0": "column", "-2": "column"}  # what an axis of a matrix runs along
 _SHORT = 7.0  # ems; the widest exponent of e
 
 
@@ -50,13 +53,23 @@ def call(t: Typesetter, expr: s.Call) -> Box:
     name = _ALIASES.get(name, name)
     if not expr.keywords and (box := _calculus(t, name, expr.args) or _algebra(t, name, expr.args)):
         return box
-    head = _head(t, name)
-    if name in ("sum", "mean", "prod", "max", "min", "logsumexp", "softmax", "log_softmax"):
-        # The axis goes below, and whether it is kept is a matter of layout, not of mathematics.
-        if axis := dict(expr.keywords).get("axis"):
-            head = scripted(head, below=row(r"\mathrm{axis}\,", "{", t.script(axis), "}"))
-        expr = s.Call(name, expr.args)
-    return row(head, fenced(_arguments(t, expr)))
+    if name in _ALONG_AXES and expr.args:
+        # Whether the axis is kept is a matter of layout, not of mathematics.
+        axis = dict(expr.keywords).get("axis") or next(iter(expr.args[1:]), None)
+        return row(_along(t, name, t.rank(expr.args[0]), axis), fenced(t.box(expr.args[0])))
+    return row(_head(t, name), fenced(_arguments(t, expr)))
+
+
+def _along(t: Typesetter, name: str, rank: int, axis: s.Expr | None) -> Box:
+    if axis is None or axis == s.Name("None") or rank == 1 or ("softmax" in name and show(axis) == "-1"):
+        return _head(t, name)
+    if rank == 2 and (line := _LINES.get(show(axis))):
+        if "softmax" in name and line == "row":
+            return _head(t, name)
+        head = scripted(_head(t, name), below=glyphs(rf"\mathrm{{{line[:3]}}}"))
+        t.legend[head] = f"the {name} of each {line}"
+        return head
+    return scripted(_head(t, name), below=row(r"\mathrm{axis}\,", "{", t.script(axis), "}"))
 
 
 def _head(t: Typesetter, name: str) -> Box:

@@ -152,6 +152,8 @@ def chains(t: Typesetter, lines: Sequence[Line]) -> Iterator[Block]:
             yield Paragraph(prose(t, first.reason[:1].upper() + first.reason[1:] + ":"), leads=True)
         if rows or not first.reason:
             yield Chain(t.box(first.expression), rows)
+        elif start and stop == len(lines):
+            yield Paragraph(["Hence ", t.box(first.expression), " (", *prose(t, first.reason), ")."])
         else:
             yield Chain(glyphs(""), [Row(glyphs(""), t.box(first.expression), prose(t, first.reason))])
 

@@ -142,7 +142,7 @@ def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
         words += [
             "Vectors are columns, and indices count from 0. Functions, powers of vectors, quotients and "
         ]
-        words += [declarations.HADAMARD, " act entry by entry. "]
+        words += [declarations.HADAMARD, " act entry by entry, and shapes broadcast as in NumPy. "]
     if t.rows:
         words += ["A matrix with one index is that row, as a vector. "]
     if t.legend:

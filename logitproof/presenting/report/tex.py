@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
-from logitproof.presenting.latex.boxes import Box, pieces
+from logitproof.presenting.latex.boxes import WIDEST, Box, pieces
 from logitproof.presenting.latex.text import escape
 from logitproof.presenting.report import blocks as b
 from logitproof.presenting.wording import SIGNATURE
@@ -89,7 +89,9 @@ def _block(block: b.Block, folder: str, fragment: bool) -> Iterator[str]:
             yield text + (r"\par\nobreak" if leads else r"\par")
         case b.Chain(left, rows):
             yield r"\begin{lpdisplay}"
-            yield rf"\{'lpfrom' if rows else 'lpline'}{{{_math(left)}}}"
+            # TeX cannot measure a formula that runs to pages.
+            opening = "lpline" if not rows else "lpabove" if left.width > WIDEST else "lpfrom"
+            yield rf"\{opening}{{{_math(left)}}}"
             for row in rows:
                 yield rf"\lpstep{{{row.relation.flat} }}{{{_math(row.right)}}}{{{_words(row.reason)}}}"
             yield r"\end{lpdisplay}"
