@@ -3,9 +3,11 @@ import re
 import pytest
 
 import logitproof
+from logitproof.language.checking import Checker
 from logitproof.language.parsing import parse
 from logitproof.presenting.latex import latex
 from logitproof.presenting.latex.names import is_safe
+from logitproof.presenting.latex.ranks import Ranks
 from logitproof.presenting.latex.text import escape
 
 SCOPE = logitproof.loads(
@@ -42,6 +44,9 @@ SCOPE = logitproof.loads(
         ("sum(X, axis=1, keepdims=True)", r"\operatorname{sum}_{\mathrm{row}}(\mathbf{X})"),
         ("mean(X, axis=0)", r"\operatorname{mean}_{\mathrm{col}}(\mathbf{X})"),
         ("diff(diff(a**3, a), a)", r"\frac{\mathrm{d}^{2}}{\mathrm{d}a^{2}}a^{3}"),
+        ("diff(a * b, a, 2, b)", r"\frac{\partial^{3}}{\partiala^{2}\partialb}(ab)"),
+        ("sum(X, dim=0)", r"\operatorname{sum}_{\mathrm{col}}(\mathbf{X})"),
+        ("norm(w, 1)", r"\lVert\mathbf{w}\rVert_{1}"),
         # Brackets that carry meaning stay, and no others.
         ("a - (b - c)", "a-(b-c)"),
         ("(a - b) - c", "a-b-c"),
@@ -57,6 +62,15 @@ SCOPE = logitproof.loads(
 )
 def test_a_formula_is_set_as_in_print(formula, expected):
     assert re.sub(r"\s|\\,", "", latex(parse(formula), SCOPE)) == expected
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["sum(X, 0)", "sum(X, None)", "max(X, dim=1, keepdim=True)", "var(X, axis=0)", "std(w)", "norm(X, 2, 1)", "norm(w, 1)", "len(X)", "arange(N)", "identity(D)", "diagonal(X.T @ X)", "matmul(X, w)", "dot(a, w)", "transpose(X)", "any(X > 0)", "einsum('nd,d', X, w)", "einsum('nd->', X)", "softmax(X, (0, 1))", "hessian(E, w)", "X[n]", "X[:, None]", "solve(X.T @ X, w)", "ones((N, D))", "zeros_like(X)", "cumsum(w)", "[w * k for k in range(N)]"],
+)
+def test_the_typesetter_and_the_checker_agree_on_what_is_a_matrix(formula):
+    """Or else an entry-wise product could be printed as a matrix product."""
+    assert Ranks(SCOPE).of(parse(formula), {}) == len(Checker(SCOPE).expression(parse(formula)).shape)
 
 
 def test_text_stays_text():

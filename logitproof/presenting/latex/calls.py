@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from logitproof.language import syntax as s
@@ -28,7 +31,7 @@ from logitproof.presenting.latex.boxes import (
     scripted,
 )
 from logitproof.presenting.latex.names import Spelling
-from logitproof.presenting.latex.ranks import parts
+from logitproof.presenting.latex.ranks import axis_of, is_new_axis, parts
 from logitproof.presenting.latex.text import GREEK
 
 if TYPE_CHECKING:
@@ -55,13 +58,12 @@ def call(t: Typesetter, expr: s.Call) -> Box:
         return box
     if name in _ALONG_AXES and expr.args:
         # Whether the axis is kept is a matter of layout, not of mathematics.
-        axis = dict(expr.keywords).get("axis") or next(iter(expr.args[1:]), None)
-        return row(_along(t, name, t.rank(expr.args[0]), axis), fenced(t.box(expr.args[0])))
+        return row(_along(t, name, t.rank(expr.args[0]), axis_of(expr)), fenced(t.box(expr.args[0])))
     return row(_head(t, name), fenced(_arguments(t, expr)))
 
 
 def _along(t: Typesetter, name: str, rank: int, axis: s.Expr | None) -> Box:
-    if axis is None or axis == s.Name("None") or rank == 1 or ("softmax" in name and show(axis) == "-1"):
+    if axis is None or rank == 1 or show(axis) == ("-1" if "softmax" in name else "None"):
         return _head(t, name)
     if rank == 2 and (line := _LINES.get(show(axis))):
         if "softmax" in name and line == "row":
@@ -106,19 +108,19 @@ def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
         case "grad" | "hessian", (body, target):
             nabla = scripted(glyphs(r"\nabla"), t.box(target), glyphs("2") if name == "hessian" else None)
             return _applied(nabla, t.box(body))
-        case "diff", (s.Call("diff", (body, first)), target) if (
-            first == target and "diff" not in t.ranks.names
-        ):
-            return _calculus(t, name, (body, target, s.Number(Fraction(2))))
-        case "diff" | "jacobian", (body, target, *order) if len(order) <= 1:
-            partial = name != "diff" or len(symbols(t, body)) > 1 or (t.partial and symbols(t, target))
+        case "diff" | "jacobian", (body, *rest) if _is_plain(t, rest):
+            while isinstance(body, s.Call) and body.name == name == "diff" and _is_plain(t, body.args[1:]):
+                body, rest = body.args[0], [*body.args[1:], *rest]
+            orders = _orders(rest)
+            partial = name != "diff" or len(symbols(t, body)) > 1 or (t.partial and symbols(t, rest[0]))
             d = glyphs(r"\partial " if partial else r"\mathrm{d}")
-            top, bottom = d, row(d, held(t.box(target), Level.ATOM))
-            if order:
-                top, bottom = (
-                    scripted(d, above=t.script(order[0])),
-                    row(d, t.raised(t.box(target), t.script(order[0]))),
-                )
+            total = orders.total()
+            top = d if total == 1 else scripted(d, above=glyphs(str(total)))
+            steps = (
+                row(d, held(t.box(x), Level.ATOM) if n == 1 else t.raised(t.box(x), glyphs(str(n))))
+                for x, n in orders.items()
+            )
+            bottom = listed(steps, r"\,")
             inner = t.box(body)
             if isinstance(body, s.Name | s.Subscript) and inner.width < WIDEST / 2:
                 return fraction(row(top, r"\," if inner.width > 2 else "", inner), bottom)
@@ -144,6 +146,23 @@ def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
         case "psd", (matrix,):
             return row(held(t.box(matrix), Level.SUM), infix(r"\succeq"), "0", level=Level.RELATION)
     return None
+
+
+def _is_plain(t: Typesetter, arguments: Sequence[s.Expr]) -> bool:
+    """Whether each after the first is plainly an order or a variable. A defined name could be either."""
+    variables = map(s.Name, t.scope.symbols)
+    return bool(arguments) and {x for x in arguments[1:] if not isinstance(x, s.Number)} <= set(variables)
+
+
+def _orders(arguments: Sequence[s.Expr]) -> Counter[s.Expr]:
+    """How often each variable is meant, in what follows the function: `x, 2, y`."""
+    orders = Counter[s.Expr]()
+    for before, item in pairwise([arguments[0], *arguments]):
+        if isinstance(item, s.Number):
+            orders[before] += int(item.value) - 1
+        else:
+            orders[item] += 1
+    return orders
 
 
 def symbols(t: Typesetter, expr: s.Expr) -> set[str]:
@@ -181,6 +200,10 @@ def _algebra(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
         case "norm", (x,):
             norm = fenced(t.box(x), r"\lVert", r"\rVert")
             return scripted(norm, below=glyphs("F")) if t.rank(x) == 2 else norm
+        case "norm", (x, order) if (
+            t.rank(x) == 1 and not isinstance(order, s.Text) and not is_new_axis(order)
+        ):
+            return scripted(fenced(t.box(x), r"\lVert", r"\rVert"), below=t.script(order))
         case "inv", (x,):
             return t.raised(t.box(x), glyphs("-1"))
         case "solve", (a, b):

@@ -6,12 +6,19 @@ functions and claims that are wrong, so this makes a fair guess and never fails.
 
 from collections.abc import Iterator, Mapping
 
+from logitproof.language import library
 from logitproof.language import syntax as s
 from logitproof.language.case import Scope
 from logitproof.language.traversal import scoped
 
-REDUCTIONS = ("sum", "mean", "prod", "max", "min", "logsumexp", "norm")
-_FIXED = {"trace": 0, "det": 0, "logdet": 0, "outer": 2, "eye": 2, "inv": 2}
+REDUCTIONS = (*library.REDUCTIONS, "norm", "var", "std", "all", "any")
+_FIXED = {
+    name: rank
+    for rank, names in enumerate(
+        ["trace det logdet len", "range arange diagonal shape", "outer eye identity"]
+    )
+    for name in names.split()
+}
 
 Locals = Mapping[str, int]  # the ranks of parameters and loop indices
 
@@ -22,6 +29,15 @@ def parts(expr: s.Expr) -> Iterator[s.Expr]:
 
 def is_new_axis(expr: s.Expr) -> bool:
     return expr == s.Name("None")
+
+
+def keyword(call: s.Call, name: str) -> s.Expr | None:
+    return next((value for key, value in call.keywords if library.KEYWORDS.get(key, key) == name), None)
+
+
+def axis_of(call: s.Call) -> s.Expr | None:
+    """Of a reduction or a softmax, by keyword or by position."""
+    return keyword(call, "axis") or next(iter(call.args[2 if call.name == "norm" else 1 :]), None)
 
 
 class Ranks:
@@ -90,7 +106,7 @@ class Ranks:
         return rank
 
     def _call(self, call: s.Call, local: Locals) -> int:
-        name, args, keywords = call.name, call.args, dict(call.keywords)
+        name, args = call.name, call.args
         ranks = tuple(self.of(arg, local) for arg in args)
         if definition := self.scope.definitions.get(name):
             if (name, ranks) not in self._calls:
@@ -103,17 +119,28 @@ class Ranks:
             return max(ranks, default=0)
         first, last = ranks[0], ranks[-1]
         if name in REDUCTIONS:
-            axis = keywords.get("axis", args[1] if len(args) > 1 and name != "norm" else None)
+            axis = axis_of(call)
             folded = isinstance(args[0], s.Generator) and not args[0].bracketed
-            if folded or keywords.get("keepdims") == s.Name("True"):
+            if folded or keyword(call, "keepdims") == s.Name("True"):
                 return first
-            return 0 if axis is None else max(0, first - (len(axis.items) if isinstance(axis, s.List) else 1))
+            if axis is None or is_new_axis(axis):
+                return 0
+            return max(0, first - (len(axis.items) if isinstance(axis, s.List) else 1))
+        if name in ("softmax", "log_softmax"):
+            return first
         if name in ("ones", "zeros"):
             return len(args[0].items) if isinstance(args[0], s.List) else len(args)
         if name == "einsum" and isinstance(args[0], s.Text):
-            return len(args[0].value.partition("->")[2].strip())
-        if name == "dot" and len(args) == 2:
+            inputs, arrow, output = args[0].value.replace(" ", "").partition("->")
+            return len(output) if arrow else sum(inputs.count(c) == 1 for c in inputs if c != ",")
+        if name in ("dot", "matmul") and len(args) == 2 and all(ranks):
             return self.of(s.Binary("@", *args), local)
         known = {"grad": last, "jacobian": first + last, "hessian": 2 * last, "solve": last}
-        known |= {"diag": 1 if first == 2 else 2, "diff": first, "at": first, "limit": first}
+        known |= {
+            "diag": 1 if first == 2 else 2,
+            "diff": first,
+            "at": first,
+            "limit": first,
+            "transpose": first,
+        }
         return (known | _FIXED).get(name, max(ranks))
