@@ -66,7 +66,34 @@ def test_a_formula_is_set_as_in_print(formula, expected):
 
 @pytest.mark.parametrize(
     "formula",
-    ["sum(X, 0)", "sum(X, None)", "max(X, dim=1, keepdim=True)", "var(X, axis=0)", "std(w)", "norm(X, 2, 1)", "norm(w, 1)", "len(X)", "arange(N)", "identity(D)", "diagonal(X.T @ X)", "matmul(X, w)", "dot(a, w)", "transpose(X)", "any(X > 0)", "einsum('nd,d', X, w)", "einsum('nd->', X)", "softmax(X, (0, 1))", "hessian(E, w)", "X[n]", "X[:, None]", "solve(X.T @ X, w)", "ones((N, D))", "zeros_like(X)", "cumsum(w)", "[w * k for k in range(N)]"],
+    [
+        "sum(X, 0)",
+        "sum(X, None)",
+        "max(X, dim=1, keepdim=True)",
+        "var(X, axis=0)",
+        "std(w)",
+        "norm(X, 2, 1)",
+        "norm(w, 1)",
+        "len(X)",
+        "arange(N)",
+        "identity(D)",
+        "diagonal(X.T @ X)",
+        "matmul(X, w)",
+        "dot(a, w)",
+        "transpose(X)",
+        "any(X > 0)",
+        "einsum('nd,d', X, w)",
+        "einsum('nd->', X)",
+        "softmax(X, (0, 1))",
+        "hessian(E, w)",
+        "X[n]",
+        "X[:, None]",
+        "solve(X.T @ X, w)",
+        "ones((N, D))",
+        "zeros_like(X)",
+        "cumsum(w)",
+        "[w * k for k in range(N)]",
+    ],
 )
 def test_the_typesetter_and_the_checker_agree_on_what_is_a_matrix(formula):
     """Or else an entry-wise product could be printed as a matrix product."""

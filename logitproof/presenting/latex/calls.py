@@ -110,7 +110,8 @@ def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
             return _applied(nabla, t.box(body))
         case "diff" | "jacobian", (body, *rest) if _is_plain(t, rest):
             while isinstance(body, s.Call) and body.name == name == "diff" and _is_plain(t, body.args[1:]):
-                body, rest = body.args[0], [*body.args[1:], *rest]
+                rest = [*body.args[1:], *rest]
+                body = body.args[0]
             orders = _orders(rest)
             partial = name != "diff" or len(symbols(t, body)) > 1 or (t.partial and symbols(t, rest[0]))
             d = glyphs(r"\partial " if partial else r"\mathrm{d}")
