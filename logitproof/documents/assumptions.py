@@ -9,6 +9,7 @@ from logitproof.documents import notation as n
 from logitproof.documents.links import Link
 from logitproof.documents.notation import Unreadable
 from logitproof.documents.sheet import Sheet
+from logitproof.documents.symbols import SIGNS
 from logitproof.documents.translating import Translator
 from logitproof.documents.values import Frame, Value, compared, number
 from logitproof.language import syntax as s
@@ -25,14 +26,14 @@ def assume(tr: Translator, link: Link, left: Value, right: Value) -> None:
         _indices(sheet, link, [name for name in sheet.free(left.expr, right.expr) if sheet.symbols[name].over])
         _lost(sheet, [name for name in before if name not in after])
         _one_example(sheet, left, right)
-        _tied(sheet, left, right)
+        _tied(sheet, link, left, right)
     _symmetric(sheet, tr, sheet.free(left.expr, right.expr))
 
 
 def _said(tr: Translator, link: Link, before: list[str], after: list[str]) -> None:
     sheet = tr.sheet
     known = {var.family for var in tr.survey.reached} | tr.survey.free_letters
-    known |= {subject for fact, subject in sheet.learnt.marks if fact == "size"}
+    known |= {subject for fact, subject in sheet.marks if fact == "size"}
     lost = {sheet.symbols[name].var.family for name in set(before) ^ set(after)}
     for condition in (*link.stated, *link.close, *link.nearby):
         families = {var.family for var in condition.variables if n.letter(var) not in n.summed(condition)}
@@ -41,21 +42,30 @@ def _said(tr: Translator, link: Link, before: list[str], after: list[str]) -> No
             continue
         # A label of 0 would hide a slip in any term that has the label.
         pinned = condition.ops == ("==",) and n.is_constant(condition.sides[1]) and not n.summed(condition)
-        if not stated and pinned and not families & lost and not any(sheet.knows("size", x) for x in families):
+        hiding = pinned and not families & lost and not any(sheet.knows("size", x) for x in families)
+        if not stated and hiding and not (condition in link.close or "one-hot" in link.glossary.topics):
             continue
         if stated or sheet.choices.instead(f"given {condition}"):
             with suppress(Unreadable):
                 test = indexing.test(tr, condition, Frame()).expr
-                sheet.given.append(test)
+                _give(sheet, test)
                 sheet.assumed.append(test)
                 if not stated:
                     sheet.remarks.doubts.append("it may hold only under a condition")
-                    if condition not in link.close and not families <= tr.survey.free_letters and not n.summed(condition):
+                    general = families <= tr.survey.free_letters or n.summed(condition)
+                    if hiding or not (general or condition in link.close):
                         sheet.remarks.excuses.append("it holds under a condition from elsewhere in the text")
 
 
-def _suppose(sheet: Sheet, left: s.Expr, op: str, right: s.Expr, tex: str) -> None:
-    sheet.given.append(compared(left, op, right))
+def _give(sheet: Sheet, test: s.Expr) -> None:
+    match test:
+        case s.Chain((s.Name(name), value), ("==",)) if name in sheet.symbols and not sheet.reach(value):
+            if not sheet.symbols[name].over:
+                return sheet.bind(name, value)
+    sheet.given.append(test)
+
+
+def _suppose(sheet: Sheet, tex: str) -> None:
     sheet.remarks.excuses.append(f"it holds if {tex}")
     sheet.remarks.hints.append(f"assume {tex}")
 
@@ -71,7 +81,8 @@ def _indices(sheet: Sheet, link: Link, names: list[str]) -> None:
         options = ("", "==", "!=") if one.over.root is other.over.root else ("",)
         if op := sheet.choices.pick(f"{first} and {second}", options):
             sign = "=" if op == "==" else r"\ne"
-            _suppose(sheet, s.Name(first), op, s.Name(second), f"{one.var.tex} {sign} {other.var.tex}")
+            sheet.given.append(compared(s.Name(first), op, s.Name(second)))
+            _suppose(sheet, f"{one.var.tex} {sign} {other.var.tex}")
 
 
 def _lost(sheet: Sheet, names: list[str]) -> None:
@@ -79,31 +90,37 @@ def _lost(sheet: Sheet, names: list[str]) -> None:
     for name in names:
         var = sheet.symbols[name].var
         options = (None, 1, 0) if var.stem in customs.LABELS else (None, 0) if var.stem == "lambda" else (None,)
+        if sheet.symbols[name].domain == SIGNS:
+            options = (None, 1, -1)
         if not sheet.symbols[name].over and (value := sheet.choices.pick(f"value of {name}", options)) is not None:
-            _suppose(sheet, s.Name(name), "==", number(value), f"{var.tex} = {value}")
+            sheet.bind(name, number(value))
+            _suppose(sheet, f"{var.tex} = {value}")
 
 
 def _one_example(sheet: Sheet, left: Value, right: Value) -> None:
     """A `1/m` or a sum over the examples is often dropped, and the step size takes it up."""
     counts: list[s.Expr] = []
+    numbers: list[str] = []
     for name in sheet.free(left.expr, right.expr):
         symbol = sheet.symbols[name]
         if symbol.var.key in ("m", "n", "N", "M") and not (symbol.axes or symbol.over):
-            counts.append(s.Name(name))
+            numbers.append(name)
         elif any(use.example for use in symbol.uses) or (customs.is_input(symbol.var) and len(symbol.axes) > 1):
             counts += [sheet.length(axis) for axis in symbol.axes[:1]]
     counts += [s.Name(name) for name in sorted(sheet.counted)]
-    if counts and sheet.choices.instead("no mean"):
+    if (counts or numbers) and sheet.choices.instead("no mean"):
+        for name in numbers:
+            sheet.bind(name, number(1))
         sheet.given += [compared(count, "==", number(1)) for count in counts]
         sheet.remarks.excuses.append("it holds for a single example: a sum or a factor such as 1/m is left out")
 
 
-def _tied(sheet: Sheet, left: Value, right: Value) -> None:
+def _tied(sheet: Sheet, link: Link, left: Value, right: Value) -> None:
     """A symbol on one side only may be another name for something on the other, or a new parameter."""
     before, after = sheet.free(left.expr), sheet.free(right.expr)
     for own, other, side in ((after, before, left), (before, after, right)):
         lone = [name for name in own if name not in other and not sheet.symbols[name].over]
-        if len(lone) != 1 or (own is before and len(set(after) - set(before)) < 2):
+        if len(lone) != 1 or "(" in sheet.symbols[lone[0]].var.key or (own is before and len(set(after) - set(before)) < 2) or link.standing == "none":
             continue
         symbol, reach = sheet.symbols[lone[0]], sheet.reach(side.expr)
         shapes = {name: sheet.symbols[name].axes for name in other if name not in own and not sheet.symbols[name].over}
@@ -117,7 +134,8 @@ def _tied(sheet: Sheet, left: Value, right: Value) -> None:
                     first.join(second)
             value = s.Name(tie[0]) if len(tie) == 1 else s.Binary("-", *map(s.Name, tie))
             tex = f"{sheet.latex[lone[0]]} = {' - '.join(sheet.latex[name] for name in tie)}"
-            _suppose(sheet, s.Name(lone[0]), "==", value, tex)
+            sheet.bind(lone[0], value, len(symbol.axes))
+            _suppose(sheet, tex)
         return
 
 

@@ -53,7 +53,7 @@ def measured(axes: list[Axis], fresh: Callable[[str], str]) -> tuple[dict[Axis, 
             sizes[axis], *others = sorted(longest.values(), key=lambda size: bool(size.terms))
             for other in others:
                 (name, times), *rest = other.terms
-                if rest or times != 1:
+                if rest or times != 1 or all(x.startswith("size_") for x in (name, str(sizes[axis]))):
                     raise Unreadable("the sizes of its arrays do not agree")
                 found = {name: sizes[axis] - Size(other.constant)}
                 equal = {key: substituted(size, found) for key, size in equal.items()} | found

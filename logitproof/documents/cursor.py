@@ -83,6 +83,10 @@ class Cursor:
         start = self.at
         while self.peek() in (r"\mathbf", r"\mathcal", r"\mathbb", r"\hat", r"\tilde", r"\bar"):
             self.at += 1
+        if self.at == start and self.take(r"\frac"):
+            for _ in range(2):
+                self.enclosed() if self.peek() == "{" else self.next()
+            return self.texts[start : self.at]
         plain = self.at == start
         inner = self.enclosed() if self.peek() == "{" else [self.next()]
         return inner if plain else self.texts[start : self.at]

@@ -15,6 +15,7 @@ LOSSES = _names("L J C E R l ell L_cal J_cal C_cal E_cal loss cost error err ce 
 CONSTANTS = _names("lambda alpha eta gamma epsilon tau rho m n N M K D d k pi")
 MATRICES = _names("X W A B H S U V Q Theta Sigma Phi Lambda Omega")
 FUNCTIONS = _names("f g h F G J L C E P p q H ell l L_cal N_cal sigma phi varphi psi Phi")
+SQUASHERS = _names("sigma g f h phi varphi s S theta")
 INDICES = _names("i j k l c")
 
 STANDARD = {"sigma": "sigmoid", "sig": "sigmoid", "logistic": "sigmoid", "expit": "sigmoid", "lse": "logsumexp"}

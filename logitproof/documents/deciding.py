@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from logitproof.verifying.effort import Effort
 from logitproof.verifying.judging import judge
 
 # Attempts at a reading, for a link that could be refuted and for one that can only be proved.
-_THOROUGH, _BRIEF = 150, 24
+_THOROUGH, _BRIEF = 60, 20
+_FAR = 1e-5  # of the larger side
 _MOST_STUCK = 2  # readings that no counterexample ruled out, and that the prover then failed on
 
 
@@ -43,6 +45,11 @@ def decide(link: Link, effort: Effort) -> Decision:
     if decisions[0].verdict == "undecided" and not decisions[0].false:
         return decisions[0]
     return min(decisions, key=lambda decision: order.index(decision.verdict))
+
+
+def holds(link: Link) -> bool:
+    """Whether floats find no fault with one of its most natural readings."""
+    return any(not (r.remarks.excuses or _fails(goal)) for r, _, goal in _checked(Readings(link, link.lefts[0], 6)))
 
 
 def _against(link: Link, left: Node, effort: Effort, thorough: bool) -> Decision:
@@ -100,16 +107,16 @@ def claim_of(reading: Reading) -> Claim:
 
 
 def _fails(goal: Goal) -> bool:
-    """Whether the sides differ at one of a few points. Most readings do, so no counterexample is polished."""
-    from logitproof.verifying.refuting import spot_check
-    from logitproof.verifying.refuting.questions import ask
-    from logitproof.verifying.refuting.searching import Search
+    """Whether floats show the sides far apart. Most readings fail, and only the reported one needs certifying."""
+    from logitproof.verifying.refuting import questions, searching, sizing
 
+    search = searching.Search(question := questions.ask(goal))
     with np.errstate(all="ignore"):
-        finding = next(Search(ask(goal)).glance(), None)
-    if finding is None or not finding.undefined:
-        return finding is not None
-    return (example := spot_check(goal)) is not None and example.cause == "values"
+        for sizes in islice(sizing.candidates(question), 0 if question.has_limits else 2):
+            screen = search.screen(sizes, search.draw(sizes, {"plain": 16}))
+            if (screen.broken & (screen.excess > _FAR)).any():
+                return True
+    return False
 
 
 def _stuck(reading: Reading, result: ClaimResult) -> Decision:
@@ -124,7 +131,9 @@ def _failed(link: Link, reading: Reading, effort: Effort) -> Decision:
     """Every reading has a counterexample."""
     remarks = reading.remarks
     if link.standing == "none" or (remarks.doubts and not link.forced):
-        return Decision("undecided", "".join(remarks.doubts[:1]), reading, false=True)
+        # An equation between different symbols is more often a model or a constraint than a claim.
+        verdict = "undecided" if link.standing == "firm" else "skipped"
+        return Decision(verdict, "".join(remarks.doubts[:1]), reading, false=True)
     checker, claim = Checker(reading.scope), claim_of(reading)
     result = judge(checker, claim, effort)
     if not result.counterexample or result.counterexample.cause != "values":
@@ -135,4 +144,6 @@ def _failed(link: Link, reading: Reading, effort: Effort) -> Decision:
         if not undone(checker, claim, checker.goals(claim)[0]):
             reason = "it does not hold for all values, and may not be meant to"
             return Decision("undecided", reason, reading, hints=("check",), false=True)
-    return Decision("refuted", "; ".join(dict.fromkeys(remarks.notes)), reading, result, false=True)
+    lines = ", ".join(map(str, sorted(reading.lines - {0})))
+    notes = [*remarks.notes, *[f"it uses the definitions of line{'s' * (',' in lines)} {lines}"] * bool(lines)]
+    return Decision("refuted", "; ".join(dict.fromkeys(notes)), reading, result, false=True)

@@ -21,6 +21,8 @@ class Definition:
     body: Node | None = None  # None if it cannot be read
     line: int = 0
     number: int = 0  # of its statement
+    special: bool = False  # it is said of one case only: "if y = 1, then L = ..."
+    opaque: bool = False  # it rests on a function or a probability that is never defined
     entrywise: bool = False  # `f(z_i)` is entry i of a function of the whole of z
 
     @cached_property

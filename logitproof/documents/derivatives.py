@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from logitproof.documents import customs, functions, names
+from logitproof.documents import customs, functions, names, symbols
 from logitproof.documents import notation as n
 from logitproof.documents.notation import Node, Unreadable, Var
-from logitproof.documents.sheet import Symbol
 from logitproof.documents.values import Frame, Value, call, compared
 from logitproof.language import syntax as s
 
 if TYPE_CHECKING:
     from logitproof.documents.translating import Translator
+
+CALCULUS = frozenset({"grad", "diff", "jacobian"})
 
 
 def derivative(tr: Translator, body: Node, targets: Sequence[Node], frame: Frame) -> Value:
@@ -22,8 +23,6 @@ def derivative(tr: Translator, body: Node, targets: Sequence[Node], frame: Frame
     value = _subject(tr, n.bare(body), targets, varied, frame)
     for target in varied:
         value = _step(tr, value, target, len(varied) == 1)
-    if len(varied) > 1 and varied[0].rank == varied[1].rank == 1 and value.rank == 2:
-        return replace(value, row=False)
     return value
 
 
@@ -38,19 +37,22 @@ def _subject(tr: Translator, body: Node, targets: Sequence[Node], varied: list[V
     """What is differentiated, once it is clear how it depends on the targets."""
     sheet = tr.sheet
     head = body.head if isinstance(body, n.Applied) and not tr.as_product(body, frame) else body
+    value = None
     if isinstance(head, Var):
         if head == n.LOSS:
             body = head = tr.survey.loss
         if body is head and names.needs_argument(tr, head, targets[0]):
             body = n.Applied(head, n.Group((targets[0],)))
-        elif len(targets) == 1 and (generic := _any_function(tr, head, frame)):
-            return generic
-    value = tr.value(body, frame)
+        else:
+            value = _unspelt_loss(tr, head, replace(frame, quoted=False))
+    value = value or tr.value(body, frame)
     if value.rank and isinstance(head, Var) and head.stem in customs.LOSSES and not head.indices:
         if not sheet.choices.instead("a loss for each entry"):
             value = Value(call("sum", value.expr))
             sheet.remarks.doubts.append(f"{head.tex} is an array, and its entries were added up")
     reach, free = sheet.reach(value.expr), sheet.free(value.expr)
+    if reach & sheet.first_order and (len(targets) > 1 or reach & CALCULUS):
+        raise Unreadable("it has a second derivative of a function that is never defined", open=True)
     for target, written in zip(varied, targets, strict=True):
         name = _name_of(target)
         shown = getattr(written, "tex", name)
@@ -77,30 +79,31 @@ def _is_constant(tr: Translator, name: str, target: str) -> bool:
     # The scores of one layer, and the activations that feed it, do not move with one another or its weights.
     moved = tr.sheet.symbols.get(target)
     sibling = moved is not None and moved.var.stem == symbol.var.stem
-    return sibling or any(symbol.var.key in keys and moved and moved.var.key in keys for keys in tr.survey.products)
+    return sibling or any(symbol.var.key in keys and moved and moved.var.key in keys for keys in tr.survey.together)
 
 
-def _any_function(tr: Translator, head: Var, frame: Frame) -> Value | None:
-    """A loss that is never spelt out. To first order, any function of `z` is `g · z` for some `g`."""
-    sheet = tr.sheet
+def _unspelt_loss(tr: Translator, head: Var, frame: Frame) -> Value | None:
+    """A loss that is defined under another name, or not at all, or not in terms of what is varied."""
+    sheet, glossary = tr.sheet, tr.glossary
     targets = tr.survey.targets.get(head.key, [])
-    if head.stem not in customs.LOSSES or head.indices or len({target.key for target in targets}) < 2:
+    if head.stem not in customs.LOSSES or head.indices or not targets:
         return None
     keys = {target.key for target in targets}
-    if head.key in tr.glossary.definitions:
-        reached = keys <= {var.key for var in tr.glossary.reached([head])}
-        if not sheet.choices.pick(f"{head.key} is any function", (False,) if reached else (False, True)):
-            return None
-    last = [target for target in targets if keys <= {var.key for var in tr.glossary.reached([target])}]
-    if not last:
+
+    def reaches(var: Var) -> bool:
+        return keys <= {other.key for other in glossary.reached([var])}
+
+    if head.key in glossary.definitions and reaches(head):
         return None
-    inner = tr.value(last[0].whole, replace(frame, quoted=False))
-    name = sheet.name(("slope of", head.key), f"d{head.key}", rf"\partial {head.tex}")
-    sheet.symbols.setdefault(name, Symbol(Var("gamma", tex=sheet.latex[name]), inner.axes))
-    sheet.remarks.notes.append(f"{head.tex} is read as any smooth function of {last[0].tex}")
-    sheet.remarks.frail = True
-    expr = s.Binary("*", s.Name(name), inner.expr)
-    return Value(s.Name(sheet.define(("any", head.key), head, call("sum", expr) if inner.rank else expr)))
+    last = next(filter(reaches, targets), None) if len(keys) > 1 or tr.survey.derivatives > 1 else None
+    options = ["own"] * (len(glossary.definitions.get(head.key, ())) > 1) + ["any"] * bool(last)
+    options += ["other"] * (head.key not in glossary.definitions and reaches(tr.survey.loss))
+    chosen = sheet.choices.pick(f"meaning of {head.key}", options or ["own"])
+    if chosen == "other":
+        sheet.remarks.notes.append(f"{head.tex} is read as {tr.survey.loss.tex}")
+        sheet.remarks.frail = True
+        return tr.value(tr.survey.loss, frame)
+    return symbols.any_function(tr, head, [tr.value(last.whole, frame)]) if chosen == "any" and last else None
 
 
 def _step(tr: Translator, value: Value, target: Value, first_order: bool) -> Value:

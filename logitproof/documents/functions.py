@@ -105,6 +105,8 @@ def primed(sheet: Sheet, var: Var, order: int, x: Value, function: Callable[[Val
     name = sheet.name("argument", "u", "u")
     inner = function(replace(x, expr=s.Name(name)))
     body, axes = inner.expr, inner.axes
+    if any("(" in sheet.symbols[other].var.key or other in sheet.first_order for other in sheet.free(body)):
+        raise Unreadable(f"{var.tex} rests on a function that is never defined", open=True)
     if x.rank and sheet.mixes(body, name) and inner.rank:
         raise Unreadable(f"the derivative of {var.tex or var.stem} is a matrix, not a slope")
     for _ in range(order):
@@ -121,10 +123,6 @@ def primed(sheet: Sheet, var: Var, order: int, x: Value, function: Callable[[Val
 
 def power(tr: Translator, node: n.Power, frame: Frame) -> Value:
     sheet = tr.sheet
-    if n.letter(node.base) == "e" and "e" not in frame.parameters:
-        square = node.exponent == n.Num(Fraction(2)) and ("e" in tr.glossary.definitions or not tr.survey.numerical)
-        if not square:
-            return standard(sheet, "exp", tr.value(node.exponent, frame))
     base = tr.value(node.base, frame)
     if n.bare(node.exponent) == n.MINUS_ONE:
         if isinstance(node.base, Var) and node.base.capital:

@@ -109,7 +109,7 @@ def size_of(sheet: Sheet, size: Size) -> Size:
 
 def folded(tr: Translator, fold: n.Fold, body: Node, frame: Frame) -> Value:
     sheet = tr.sheet
-    letters, free = fold.letters, n.index_letters(body)
+    letters, free = fold.letters, body.index_letters
     if not letters:
         unbound = sorted((x for x in free if x not in frame.letters), key=lambda x: x in tr.survey.free_letters)
         if not unbound:
@@ -121,6 +121,8 @@ def folded(tr: Translator, fold: n.Fold, body: Node, frame: Frame) -> Value:
         if not sheet.choices.instead("a sum of equal terms"):
             inner = replace(inner, example=inner.letters[letters[0]])
     over = tuple(_loop(tr, fold, name, axis, frame) for name, axis in loops)
+    if frame.quoted and fold.place:
+        tr.places[over[0]] = fold
     tests = [test(tr, relation, inner).expr for relation in fold.tests]
     value = tr.value(body, inner)
     if fold.op == "list":

@@ -180,18 +180,26 @@ def application(tr: Translator, node: n.Applied, frame: Frame) -> Value:
     if definition and (whole := _without_arguments(tr, head, definition, items, frame)):
         return _defined(tr, whole, definition, frame)
     if not definition and not _standard(head) and not _is_activation(tr, head, items):
-        # Nothing is known of it but that it has a value, which is the same wherever it is written so.
-        letters = tuple(Var(letter, tex=letter) for letter in n.index_letters(node))
-        shown = ", ".join(getattr(item, "tex", r"\cdot") for item in items)
-        key = sheet.name(("call", _skeleton(node)), f"{head.key}_of")
-        sheet.remarks.doubts.append(f"the function {head.tex} is never defined")
-        return symbols.free(tr, Var(f"{key}()", subs=letters, tex=f"{head.tex}({shown})"), frame)
+        return _opaque(tr, node, head, frame)
     return called(tr, head, [tr.value(item, frame) for item in items], frame)
+
+
+def _opaque(tr: Translator, node: n.Applied, head: Var, frame: Frame) -> Value:
+    """Nothing is known of the call but that it has a value, and a slope in each argument that moves."""
+    sheet, items = tr.sheet, node.group.items
+    letters = tuple(Var(letter, tex=letter) for letter in node.index_letters)
+    shown = ", ".join(getattr(item, "tex", r"\cdot") for item in items)
+    key = sheet.name(("call", _skeleton(node)), f"{head.key}_of")
+    sheet.remarks.doubts.append(f"the function {head.tex} is never defined")
+    moving = [item for item in items if tr.survey.is_moving(item)]
+    if not moving or letters or frame.parameters or frame.example or head.stem not in customs.LOSSES | {"f", "F"}:
+        return symbols.free(tr, Var(f"{key}()", subs=letters, tex=f"{head.tex}({shown})"), frame)
+    return symbols.any_function(tr, replace(head, stem=key), [tr.value(item, frame) for item in moving])
 
 
 def _skeleton(node: Node) -> Node:
     """The same for `h(x_i)` and `h(x_j)`."""
-    return n.substituted(node, {Var(letter): Var(f"#{k}") for k, letter in enumerate(n.index_letters(node))})
+    return n.substituted(node, {Var(letter): Var(f"#{k}") for k, letter in enumerate(node.index_letters)})
 
 
 def _is_activation(tr: Translator, head: Var, items: Sequence[Node]) -> bool:

@@ -42,6 +42,25 @@ class Node:
     def variables(self) -> tuple[Var, ...]:
         return tuple(node for node in self.inside if isinstance(node, Var))
 
+    @cached_property
+    def index_letters(self) -> tuple[str, ...]:
+        """The letters that are used as indices and that no sum around them binds, in order."""
+        found: list[str] = []
+        bound: set[str] = set()
+        for part in _parts(self):
+            if isinstance(part, Fold):
+                bound |= set(part.letters)
+                inner = [letter(var) for test in part.tests for var in test.variables]
+            elif isinstance(self, Var | Entry) and any(part is index for index in self.indices):
+                inner = [letter(var) for var in part.variables]
+            else:
+                inner = list(part.index_letters)
+            found += [name for name in inner if name and name not in bound]
+            if isinstance(self, Terms) and isinstance(part, Product):
+                # A sum may run on through the later terms.
+                bound |= {name for item in part.items if isinstance(item, Fold) for name in item.letters}
+        return tuple(dict.fromkeys(found))
+
 
 @dataclass(frozen=True)
 class Num(Node):
@@ -311,25 +330,6 @@ def letter(node: Node) -> str:
 
 def summed(node: Node) -> set[str]:
     return {name for inner in node.inside if isinstance(inner, Fold) for name in inner.letters}
-
-
-def index_letters(node: Node) -> list[str]:
-    """The letters that are used as indices and that no sum around them binds, in order."""
-    found: list[str] = []
-    bound: set[str] = set()
-    for part in _parts(node):
-        if isinstance(part, Fold):
-            bound |= set(part.letters)
-            inner = [letter(var) for test in part.tests for var in test.variables]
-        elif isinstance(node, Var | Entry) and any(part is index for index in node.indices):
-            inner = [letter(var) for var in part.variables]
-        else:
-            inner = index_letters(part)
-        found += [name for name in inner if name and name not in bound]
-        if isinstance(node, Terms) and isinstance(part, Product):
-            # A sum may run on through the later terms.
-            bound |= {name for item in part.items if isinstance(item, Fold) for name in item.letters}
-    return list(dict.fromkeys(found))
 
 
 def size_name(var: Var) -> str:

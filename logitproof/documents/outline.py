@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from logitproof.documents import customs
 from logitproof.documents import notation as n
 from logitproof.documents.declaring import constant, declared
-from logitproof.documents.definitions import Declared, Definition, Glossary, completed, in_layer, named_by
+from logitproof.documents.definitions import Declared, Definition, Glossary, completed, in_layer, is_closed, named_by
 from logitproof.documents.hints import Hinted, add_hint
 from logitproof.documents.links import Link, Standing
 from logitproof.documents.notation import Node, Var
+from logitproof.documents.overloading import tell_apart
 from logitproof.documents.prose import Cues, cues, topics
 from logitproof.documents.statements import Side, Statement, statements
 from logitproof.language.source import InputError
@@ -37,6 +38,7 @@ class Entry:
     link: Link | None = None
     is_claim: bool = False  # if it is not proved, it is undecided and not skipped
     slip: bool = False
+    usual: Node | None = None  # the standard function that the text says this defines
     expect: bool = False  # a hint says that the formula has a false link
 
 
@@ -54,6 +56,7 @@ class _Reader:
     def __init__(self, document: Document) -> None:
         self.document, self.result = document, Outline()
         self.statements, self.habits = statements(document)
+        tell_apart(self.statements)
         self.cues: dict[int, Cues] = {}
         self.hinted: dict[int, Hinted] = defaultdict(Hinted)  # by the number of the formula
         self.definitions: dict[str, list[Definition]] = defaultdict(list)
@@ -197,7 +200,7 @@ class _Reader:
 
     def is_known(self, name: Definition) -> bool:
         head = name.head
-        return head.key in self.definitions or head.stem in customs.STANDARD or customs.is_given(head)
+        return head.key in self.definitions or head.stem in customs.STANDARD or customs.is_given(head) or head.stem in ("I", "one")
 
     def is_new(self, name: Definition, statement: Statement, place: int) -> bool:
         """Whether a name that is not at the head of its chain is being brought in."""
@@ -218,41 +221,66 @@ class _Reader:
         earlier = self.definitions.get(head.key, [])
         if head.stem in customs.STANDARD and head.stem != "sigma" and first and self.is_standard(name, first):
             return None
-        if first and head.key in {var.key for var in self.glossary(first.variables, statement.number, True).reached(first.variables)}:
-            listing = any(isinstance(part, n.Group | n.Table | n.Fold) for part in n.bare(first).inside[:2])
-            if listing and any(var.family == head.family for var in first.variables):
-                return Entry(statement, place, "definition", "it lists the entries of an array")
-            return None
-        if _is_listing(first):
+        if first and name.parameters is None and _lists_entries(head, first):
             return Entry(statement, place, "definition", "it lists the entries of an array")
-        if first and (customs.is_weight(head) or head.stem == "b") and name.parameters is None:
-            if head.key in self.varied | self.mentioned and not n.is_constant(first):
-                return Entry(statement, place, reason="it gives a value to a parameter")
+        if first and self.is_circular(head, first, statement.number):
+            return None
+        if first and name.parameters is not None and n.is_constant(first):
+            return None
+        if name.parameters is None and not (first and n.is_constant(first)) and self.is_solution(head, statement):
+            return Entry(statement, place, reason="it gives a value to a parameter")
         if earlier and not cue.afresh and earlier[-1].body and n.is_derivative(earlier[-1].body):
             if not (first and n.is_derivative(first)) and statement.ops[0] == "==":
                 return None
         if cue.afresh:
             self.definitions[head.key] = earlier = [*earlier, Definition(head, number=statement.number, line=-1)]
-        bodies = [side.node for side in others if side.node] or [None]
+        bodies = sorted((side.node for side in others if side.node), key=self.is_opaque) or [None]
         logarithm = isinstance(statement.sides[0].node, n.Product) and name == self.name_at(statement, 0)
+        neighbours = (k for k in self.conditions.keys() & range(statement.number - 2, statement.number))
+        special = any(self.cues[k].sentence == cue.sentence and self.cues[k].supposed for k in neighbours)
         # The first body is the likeliest, and the latest definition is looked at first.
         for body in reversed([bodies[0], *[b for b in bodies[-1:] if b is not bodies[0]]]):
             body = n.Product((n.Function("exp"), n.Group((body,)))) if body and logarithm else body
-            self.define(completed(name, body, line, statement.number))
+            opaque = body is None or self.is_opaque(body)
+            self.define(made := replace(completed(name, body, line, statement.number), special=special, opaque=opaque))
         if others[0].fault:
             return Entry(statement, place, reason=str(others[0].fault), slip=others[0].fault.slip)
         if first and n.is_constant(first):
             entry = Entry(statement, place, "definition", "it gives a value")
         else:
             entry = Entry(statement, place, "definition", f"it {'re' * bool(earlier)}defines {head.tex}")
+        if first and cue.names_sigmoid and is_closed(made) and head.stem in customs.SQUASHERS and not made.letters:
+            usual = n.Applied(Var("sigmoid", tex=head.tex), n.Group(made.parameters or ()))
+            return replace(entry, standing="frail", usual=usual)
         # A left side that comes again is proved if it agrees with what was said before.
         again = any(d.number < statement.number and d.body and not d.is_value for d in earlier) and not cue.afresh
         return replace(entry, standing="none") if again and statement.ops[place - 1] == "==" else entry
 
+    def is_solution(self, head: Var, statement: Statement) -> bool:
+        """Whether a name that was free until now is being solved for. It stays free in the formulas to come."""
+        if head.key in self.definitions and not self.definitions[head.key][-1].is_value:
+            return False
+        if customs.is_weight(head) or head.stem in ("b", "lambda"):
+            return head.key in self.mentioned
+        recent = self.statements[max(0, statement.number - 3) : statement.number]
+        return head.key in self.varied and any(other.sides[-1].node == n.ZERO for other in recent)
+
+    def is_circular(self, head: Var, body: Node, number: int) -> bool:
+        """`z = \\log(p / (1 - p))` after `p = \\sigma(z)` is a claim."""
+        return any(var.key == head.key for var in self.glossary(body.variables, number, True).reached(body.variables))
+
+    def is_opaque(self, body: Node) -> bool:
+        """Whether it has a probability or a function that has not been defined."""
+        heads = [n.core(part.head) for part in body.inside if isinstance(part, n.Applied)]
+        names = [var for var in body.variables if "(" in var.key or (var in heads and var.stem in customs.FUNCTIONS)]
+        if any(d.opaque for var in body.variables for d in self.definitions.get(var.key, [])[-1:]):
+            return True
+        return any(var.key not in self.definitions and var.stem not in customs.STANDARD for var in names)
+
     def is_standard(self, name: Definition, body: Node) -> bool:
         """Whether `sigmoid(z) = ...` is a claim about the usual function, since it has no other symbol."""
         own = {parameter.family for parameter in name.parameters or ()} | {"e"}
-        indices = {*n.index_letters(body), *n.summed(body)} | customs.CONSTANTS - {"tau", "alpha"}
+        indices = {*body.index_letters, *n.summed(body)} | customs.CONSTANTS - {"tau", "alpha"}
         return bool(name.parameters) and all(var.family in own | indices for var in body.variables)
 
     def define(self, definition: Definition) -> None:
@@ -272,6 +300,7 @@ class _Reader:
         head = sides[0].node
         derived = head is not None and (n.has_derivative(head) or self.names_derivative(head))
         standing, reason = _standing(lefts[0], op, right, derived, defines and place > 1, cue)
+        is_claim = not reason and not cue.wrong
         if cue.wrong:
             standing, reason = "none", "the text calls it wrong"
         elif cue.rough and standing != "none":
@@ -280,7 +309,7 @@ class _Reader:
             standing = "frail"
         if statement.number in self.conditions and isinstance(head, Var) and head.key not in self.definitions:
             return Entry(statement, place, reason="it is a condition")
-        return Entry(statement, place, reason=reason, standing=standing, is_claim=not reason or cue.rough)
+        return Entry(statement, place, reason=reason, standing=standing, is_claim=is_claim)
 
     def names_derivative(self, node: Node) -> bool:
         definitions = self.definitions.get(node.key, ()) if isinstance(node, Var) else ()
@@ -289,6 +318,7 @@ class _Reader:
     def link(self, entry: Entry) -> Link | None:
         statement, number = entry.statement, entry.statement.number
         right, lefts = statement.sides[entry.place].node, _lefts(statement, entry.place)
+        lefts = (entry.usual,) if entry.usual else lefts
         if right is None or not lefts or entry.standing is None:
             return None
         hinted = self.hints(statement, entry.place)
@@ -324,7 +354,7 @@ class _Reader:
         declarations: dict[str, Declared] = {}
         layers = {var.layer for var in variables}
         pending, seen = list(variables), set()
-        if n.LOSS in pending:
+        if any(var.stem in customs.LOSSES and not self.definitions.get(var.key) for var in pending):
             pending += [ds[0].head for ds in self.definitions.values() if ds and ds[0].head.stem in customs.LOSSES]
         for var in pending:
             twin = var.family[0].swapcase() + var.family[1:]
@@ -359,11 +389,11 @@ class _Reader:
 
 
 def _distinct(definitions: list[Definition]) -> tuple[Definition, ...]:
-    """Without repeats, and with the values after the formulas."""
+    """Without repeats, and with values and special cases after the general formulas."""
     kept: dict[object, Definition] = {}
     for definition in definitions:
         kept.setdefault((definition.head, definition.parameters, definition.body), definition)
-    return tuple(sorted(kept.values(), key=lambda definition: definition.is_value))[:_MEANINGS]
+    return tuple(sorted(kept.values(), key=lambda d: (d.is_value, d.special)))[:_MEANINGS]
 
 
 def _merged(stated: list[tuple[int, Declared]], number: int) -> Declared:
@@ -402,11 +432,12 @@ def _is_update(target: Node | None, value: Node | None) -> bool:
     return isinstance(value.terms[0], Var) and bool(first) and customs.is_shared(target)
 
 
-def _is_listing(node: Node | None) -> bool:
-    node = n.bare(n.core(n.bare(node))) if node else None
+def _lists_entries(head: Var, node: Node) -> bool:
+    node = n.bare(n.core(n.bare(node)))
     if isinstance(node, n.Product):
         return getattr(node.items[0], "op", "") == "list" and isinstance(n.core(n.bare(node.items[-1])), Var)
-    return isinstance(node, n.Table | n.Group) and (n.DOTS in node.inside or getattr(node, "bracket", "") == r"\{")
+    own = any(var.family.lower() == head.family.lower() for var in node.variables)
+    return isinstance(node, n.Table | n.Group) and (own or n.DOTS in node.inside)
 
 
 def _standing(left: Node, op: str, right: Node, derived: bool, step: bool, cue: Cues) -> tuple[Standing, str]:
@@ -424,6 +455,8 @@ def _standing(left: Node, op: str, right: Node, derived: bool, step: bool, cue: 
         return "none", "it is a condition, or holds at certain values"
     if derived:
         return ("frail" if constants[1] and (cue.conditional or cue.supposed) else "firm"), ""
+    if not step and all(isinstance(n.core(side), Var) for side in (left, right)):
+        return "none", "it is a condition"
     calls = [p for p in (*left.inside, *right.inside) if isinstance(p, n.Applied | n.Function | n.Fold)]
     if cue.supposed and not step or any(constants) and (len(calls) < 2 or cue.conditional):
         return "none", "it is a condition, or holds at certain values"

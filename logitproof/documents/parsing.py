@@ -219,7 +219,8 @@ class _Parser(Cursor):
         digits = re.match(r"\d+(\.\d+)?", "".join(text[0] for text in self.texts[self.at : self.at + 400]), re.ASCII)
         assert digits
         self.at += digits.end()
-        return n.Num(Fraction(digits[0]), len(digits[1] or ".") - 1)
+        percent = 2 * bool(self.take(r"\%"))
+        return n.Num(Fraction(digits[0]) / 10**percent, len(digits[1] or ".") - 1 + percent)
 
     def bracketed(self, opener: str, content: Texts) -> Node:
         if opener == "{":
@@ -291,7 +292,7 @@ class _Parser(Cursor):
         above, targets = Cursor(top[1:]), []
         order = "".join(above.argument()) if above.take("^") else "1"
         for part in split(bottom, (bottom[0],))[1:]:
-            below = Cursor(part)
+            below = Cursor(part := part[1:] if part and part[0] == "_" else part)
             times = "".join(below.argument()) if below.take("^") else "1"
             target = n.bare(self.inner(part[below.at :]))
             if order != "1" and isinstance(target, n.Power) and isinstance(target.exponent, n.Num):
@@ -338,6 +339,8 @@ class _Parser(Cursor):
         below, above = self.limits() if below is None else (below, ())
         fold = n.Fold(op, stop=self.inner(above) if above else None)  # type: ignore[arg-type]
         for part in split(below, (",", ";", "\\\\")) if below else ():
+            if len(halves := split(part, (r"\in",))) == 2:
+                part, fold = halves[0], replace(fold, stop=n.Bars(Var(label(halves[1]) or "set"), False))
             node = self.inner(part)
             sides, ops = (node.sides, node.ops) if isinstance(node, n.Relation) else ((node,), ())
             names = [n.letter(item) for item in (node.items if isinstance(node, n.Product) else sides[:1])]
@@ -447,6 +450,8 @@ class _Parser(Cursor):
             return n.Transposed(node)
         if text in ("-T", r"-\top"):
             return n.Transposed(n.Power(node, n.MINUS_ONE))
+        if euler and text != "2":
+            return n.Group((n.Product((n.Function("exp"), n.Group((self.inner(texts),)))),), "{")
         if isinstance(var, Var) and not euler and texts:
             if texts[0] in ("T", r"\top") and texts[1] in ("(", "["):
                 return n.Transposed(self.superscript(node, texts[1:]))

@@ -35,7 +35,7 @@ def _gathered(tr: Translator, node: n.Terms) -> n.Terms:
         for cut, fold in reversed(list(enumerate(items, 1))):
             if not isinstance(fold, n.Fold) or fold.op != "sum" or cut == len(items):
                 continue
-            letters = set(fold.letters or set(n.index_letters(term)) - tr.survey.free_letters)
+            letters = set(fold.letters or set(term.index_letters) - tr.survey.free_letters)
             later = [k for k in range(place + 1, len(node.terms)) if letters & _loose_letters(node.terms[k])]
             if not later or (letters & tr.survey.free_letters and tr.sheet.choices.instead("a short sum")):
                 continue
@@ -50,7 +50,7 @@ def _gathered(tr: Translator, node: n.Terms) -> n.Terms:
 
 def _loose_letters(term: Node) -> set[str]:
     unlettered = any(isinstance(part, n.Fold) and not part.letters for part in term.inside)
-    return set() if unlettered else set(n.index_letters(term))
+    return set() if unlettered else set(term.index_letters)
 
 
 def product(tr: Translator, items: Sequence[Node], frame: Frame) -> Value:

@@ -1,4 +1,4 @@
-"""What the words around a formula say of it. A cue can keep a formula from being refuted, never cause it."""
+"""What the words around a formula say of it."""
 
 import re
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _CONDITIONS = r"""\b(if|iff|when|whenever|suppos\w+|assum\w+|solv\w+|until|unless|such\ that|s\.t\.|subject\ to
-    |satisf(y|ying)|requir\w+|want|need|case|provided|si|wenn|falls|se|cuando|quando|если)\b|当|若|如果|假设|假如"""
+    |satisfying|(must|should|to)\ satisfy|requir\w+|want|need|case|provided|si|wenn|falls|se|cuando|quando|если)\b|当|若|如果|假设|假如"""
 _SUPPOSED = _words(rf"({_CONDITIONS}|\b(set|setting|at|for|with|given|where)\b|令)[^{INLINE}]{{0,12}}$")
 _CONDITIONAL = _words(
     rf"""{_CONDITIONS}|\b(zero|vanish\w*|equat(e|ing)|optim(um|al\w*)|m(in|ax)im(um|a|i[sz]er)|stationary
@@ -31,6 +31,7 @@ _ROUGH = _words(
     |leav\w+\ out|get\ rid|straight.through|surrogate|pretend\w*)\b|近似|忽略|省略"""
 )
 _AFRESH = _words(r"\b(from\ (here|now)\ on|redefin\w+|henceforth)\b")
+_NOT_ITSELF = _words(r"deriv|slope|gradient|tanh|unlike|instead|inverse|loss|cost|scal|general|like|other|soft")
 _TOPICS = {
     "sigmoid": _words(r"sigmoid|logistic|logística|logistique|逻辑"),
     "softmax": _words(r"soft.?max|multi.?class|multinomial|cross.?entrop"),
@@ -48,8 +49,8 @@ class Cues:
     rough: bool  # terms or factors are said to be left out
     afresh: bool  # earlier definitions no longer count
     explains: bool  # it comes after "where", so it belongs to the formula before it
+    names_sigmoid: bool  # it is brought in as the logistic function
     sentence: int  # where its sentence starts
-    words: str  # the part of its sentence before it
 
 
 def cues(document: Document, formula: Formula, lead: str, trail: str) -> Cues:
@@ -60,6 +61,7 @@ def cues(document: Document, formula: Formula, lead: str, trail: str) -> Cues:
     stretch = prose[start:at].rstrip(" \t\n.:*") if formula.display else prose[start:at]
     cut = max((end.end() for end in _END.finditer(stretch)), default=0)
     before = f"{stretch[cut:]} {lead}"
+    paragraph = re.split(f"[{HEADING}{DISPLAY}]", stretch[-250:])[-1] + lead
     following = prose[at + 1 : at + _REACH]
     following = following.lstrip(" \t\n,.") if formula.display else following
     after = trail + " " + (following[: end.end()] if (end := _END.search(following)) else following)
@@ -69,11 +71,11 @@ def cues(document: Document, formula: Formula, lead: str, trail: str) -> Cues:
         supposed=bool(_SUPPOSED.search(before.rstrip())),
         conditional=bool(_CONDITIONAL.search(f"{before} {own}")),
         wrong=bool(_WRONG.search(f"{before} {after if DISPLAY not in after else trail}")),
-        rough=bool(_ROUGH.search(f"{stretch[-250:] if formula.display else before} {after}")),
+        rough=bool(_ROUGH.search(f"{paragraph if formula.display else before} {after}")),
         afresh=bool(_AFRESH.search(before)),
         explains=bool(re.search(r"(?i)\b(where|with|here)\b|其中", before)),
+        names_sigmoid=bool(_TOPICS["sigmoid"].search(before) and not _NOT_ITSELF.search(before)),
         sentence=start + cut,
-        words=before,
     )
 
 

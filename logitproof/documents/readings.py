@@ -7,11 +7,12 @@ from itertools import combinations
 
 from logitproof.documents import algebra, assumptions, customs
 from logitproof.documents import notation as n
-from logitproof.documents.choices import Choices, explore
+from logitproof.documents.choices import Choices, Learnt, explore
 from logitproof.documents.definitions import Definition, Glossary, completed
+from logitproof.documents.derivatives import CALCULUS
 from logitproof.documents.links import Link
 from logitproof.documents.notation import Node, Unreadable, Var
-from logitproof.documents.sheet import Learnt, Remarks, Revised, Sheet
+from logitproof.documents.sheet import Remarks, Revised, Sheet
 from logitproof.documents.survey import Survey
 from logitproof.documents.translating import Translator
 from logitproof.documents.values import Frame, Value, call, compared, number
@@ -49,12 +50,12 @@ class Readings:
         self.fault = self.fault or Unreadable(f"it has no reading that makes sense ({reason})")
 
     def _attempt(self, choices: Choices) -> Reading | None:
-        learnt = Learnt()
         for _ in range(_MOST_STARTS):
+            sheet = Sheet(choices)
             try:
-                return self._translated(Sheet(choices, learnt))
+                return self._translated(sheet)
             except Revised:
-                continue
+                choices.learnt = Learnt(sheet.ranks, frozenset(sheet.marks))
             except Unreadable as fault:
                 self.fault = self.fault or fault.with_traceback(None)
                 break
@@ -109,8 +110,8 @@ def _with_named_targets(sides: tuple[Node, Node], glossary: Glossary) -> tuple[t
         for target in (target for _, targets in n.derivatives(part) for target in targets):
             if not isinstance(n.core(target), Var) or isinstance(target, n.Power):
                 if target not in table:
-                    letters = tuple(Var(letter, tex=letter) for letter in n.index_letters(target))
-                    table[target] = name = Var(f"u{len(table) + 1}", subs=letters, tex="u")
+                    letters = tuple(Var(letter, tex=letter) for letter in target.index_letters)
+                    table[target] = name = Var(f"u{len(table) + 1}", subs=letters, tex=r"\text{its variable}")
                     named[name.key] = (completed(Definition(name), target, 0, 0),)
     if not table:
         return sides, glossary
@@ -133,7 +134,7 @@ def _alike(sheet: Sheet, left: Value, right: Value) -> tuple[Value, Value]:
     if left.rank == right.rank == 2:
         crossed = left.axes[0].root is right.axes[1].root is not left.axes[1].root
         if sheet.choices.pick("the sides are transposed", (crossed, not crossed)):
-            derivative = any(name in sheet.reach(left.expr) for name in ("grad", "jacobian"))
+            derivative = sheet.reach(left.expr) & CALCULUS
             remarks = sheet.remarks.notes if derivative else sheet.remarks.excuses
             remarks.append("it holds with one side transposed, as in the other layout of derivatives")
             right = algebra.transposed(sheet, right)
@@ -146,7 +147,7 @@ def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
     """A symbol that only one side has may well be tied to the others in a way that the text did not say."""
     sheet, remarks = tr.sheet, tr.sheet.remarks
     before, after = sheet.free(left.expr), sheet.free(right.expr)
-    derivative = bool(sheet.reach(left.expr) & {"grad", "diff", "jacobian"})
+    derivative = bool(sheet.reach(left.expr) & CALCULUS)
     for name in (name for name in after if name not in before):
         kind = "index" if sheet.symbols[name].over else "symbol"
         remarks.doubts.insert(0, f"the {kind} {sheet.latex[name]} is on the right side only")
@@ -156,7 +157,7 @@ def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
         if after and not all(sheet.symbols[name].var.stem in customs.LABELS for name in lost) and len(lost) > 1:
             remarks.doubts.append(f"the symbol {sheet.latex[lost[0]]} is on the left side only")
     for name in dict.fromkeys((*before, *after)):
-        uses = sheet.symbols[name].uses
+        uses = [use for use in sheet.symbols[name].uses if not use.capital]
         for first, second in combinations(dict.fromkeys((bool(use.example), len(use.subs)) for use in uses), 2):
             if first[0] != second[0] and (first[1] == second[1] > 0 or uses[0].stem == "x"):
                 remarks.doubts.append(f"{uses[0].tex} is written both with and without the index of an example")

@@ -6,35 +6,64 @@ from dataclasses import replace
 from logitproof.documents import notation as n
 from logitproof.documents.readings import Reading
 from logitproof.documents.statements import Side, quoted, written
+from logitproof.documents.values import number
 from logitproof.language import syntax as s
-from logitproof.presenting.latex.boxes import Box, Level, glyphs
+from logitproof.language.editing import rebuilt
+from logitproof.presenting.latex.boxes import Box, Level, glyphs, held, row
 from logitproof.presenting.latex.formulas import RELATIONS, Typesetter
 
-
-class _Quoting(Typesetter):
-    def __init__(self, reading: Reading, side: Side, own: set[n.Node]) -> None:
-        super().__init__(reading.scope)
-        self.places, self.text, self.own = reading.places, side.tokens[0].source.text, own
-
-    def box(self, expr: s.Expr) -> Box:
-        made, node = super().box(expr), self.places.get(expr)
-        if node is None or node.place is None or node not in self.own:
-            return made
-        tex = quoted(self.text[slice(*node.place)])
-        pairs = (("{", "}"), ("(", ")"), (r"\left", r"\right"))
-        if any(tex.count(opener) != tex.count(closer) for opener, closer in pairs):
-            return made
-        level = Level.SUM if isinstance(node, n.Terms) else made.level
-        return replace(glyphs(tex + " " * bool(re.search(r"\\[a-zA-Z]+$", tex))), level=level)
+_PAIRS = (("{", "}"), ("(", ")"), (r"\left", r"\right"))
 
 
 def respelt(repair: s.Expr, reading: Reading, left: Side, right: Side) -> str:
-    if not isinstance(repair, s.Chain) or reading.check != s.Chain(reading.sides, getattr(reading.check, "ops", ())):
+    if not isinstance(repair, s.Chain) or getattr(reading.check, "operands", ()) != reading.sides:
         return ""
-    same = [side for side in (left, right) if side.tokens[0].source is right.tokens[0].source and side.node]
-    setter = _Quoting(reading, right, {part for side in same if side.node for part in side.node.inside})
+    setter = _Quoting(reading, left, right)
     sides = [
-        written(side.tokens) if new == old else setter.box(new).flat.strip()
+        written(side.tokens) if new == old else setter.box(setter.by_entries(new)).flat
         for side, old, new in zip((left, right), reading.sides, repair.operands, strict=True)
     ]
     return f" {RELATIONS[repair.ops[0]]} ".join(sides)
+
+
+class _Quoting(Typesetter):
+    def __init__(self, reading: Reading, left: Side, right: Side) -> None:
+        super().__init__(reading.scope)
+        source = right.tokens[0].source
+        nodes = [side.node for side in (left, right) if side.node and side.tokens[0].source is source]
+        own = {part.place for node in nodes for part in node.inside}
+        self.quotes: dict[s.Expr, tuple[str, n.Node]] = {}
+        for expr, node in reading.places.items():
+            tex = quoted(source.text[slice(*node.place)]) if node.place and node.place in own else ""
+            if tex and all(tex.count(opener) == tex.count(closer) for opener, closer in _PAIRS):
+                self.quotes[expr] = tex + " " * bool(re.search(r"\\[a-zA-Z]+$", tex)), node
+
+    def by_entries(self, expr: s.Expr) -> s.Expr:
+        """`(v * a)[j]` as `v[j] * a[j]`, and `x * x` as a square, which is how the author would write them."""
+        match expr:
+            case _ if expr in self.quotes:
+                return expr
+            case s.Subscript(s.Binary(op, left, right), items) if op != "@":
+                ranks = {self.rank(left), self.rank(right)}
+                if len(ranks - {0}) == 1:
+                    sides = (s.Subscript(side, items) if self.rank(side) else side for side in (left, right))
+                    return self.by_entries(s.Binary(op, *sides))
+            case s.Subscript(s.Unary("-", inner), items):
+                return s.Unary("-", self.by_entries(s.Subscript(inner, items)))
+            case s.Binary("*", left, right) if left == right:
+                return s.Binary("**", self.by_entries(left), number(2))
+        return rebuilt(expr, self.by_entries)
+
+    def box(self, expr: s.Expr) -> Box:
+        made = super().box(expr)
+        if expr in self.quotes:
+            tex, node = self.quotes[expr]
+            scripted = made.level == Level.ATOM and "^" in tex and isinstance(node, n.Var)
+            level = Level.SUM if isinstance(node, n.Terms) else Level.POWER if scripted else made.level
+            return replace(glyphs(tex), level=level)
+        match expr:
+            case s.Call(args=(s.Generator(body, loops),)) if loops[0] in self.quotes:
+                with self.binding({loop.name: 0 for loop in loops}):
+                    inner = held(self.box(body), Level.OPERATOR)
+                return row(self.quotes[loops[0]][0] + " ", inner, level=Level.OPERATOR)
+        return made

@@ -10,7 +10,7 @@ from logitproof.documents import customs
 from logitproof.documents.axes import Axis, measured
 from logitproof.documents.choices import Choices
 from logitproof.documents.notation import Unreadable, Var
-from logitproof.documents.values import Use, Value, number, shifted
+from logitproof.documents.values import Use, Value, call, number, shifted
 from logitproof.language import syntax as s
 from logitproof.language.case import Declaration, Definition, Scope
 from logitproof.language.domains import REAL, Domain, Range
@@ -25,14 +25,6 @@ _MIXING = {"sum", "prod", "max", "min", "softmax", "log_softmax", "logsumexp", "
 
 class Revised(Exception):
     """Something was learnt that changes what has been translated so far, so translation starts again."""
-
-
-@dataclass
-class Learnt:
-    """What outlasts a fresh start. It only grows, so the starts come to an end."""
-
-    ranks: dict[str, int] = field(default_factory=dict)
-    marks: set[tuple[str, str]] = field(default_factory=set)
 
 
 @dataclass
@@ -58,18 +50,21 @@ class Symbol:
 
 
 class Sheet:
-    def __init__(self, choices: Choices, learnt: Learnt) -> None:
-        self.choices, self.learnt, self.remarks = choices, learnt, Remarks()
+    def __init__(self, choices: Choices) -> None:
+        self.choices, self.remarks = choices, Remarks()
+        self.ranks, self.marks = dict(choices.learnt.ranks), set(choices.learnt.marks)
         self.symbols: dict[str, Symbol] = {}
         self.definitions: dict[str, Definition] = {}
         self.given: list[s.Expr] = []
         self.assumed: list[s.Expr] = []  # the part of `given` that the document states
+        self.first_order: set[str] = set()  # symbols that stand for a function only to first order
         self.counted: set[str] = set()  # the dimensions that are used as numbers
         self.shapes: dict[str, tuple[Axis, ...]] = {}  # of the definitions that are no functions
         self.axes: list[Axis] = []
         self.latex: dict[str, str] = {}
         self._names: dict[Hashable, str] = {}
         self._reach: dict[str, frozenset[str]] = {}
+        self._bound: dict[str, s.Expr] = {}
         self._sizes: dict[Axis, Size] = {}
         self._equal: dict[str, Size] = {}
 
@@ -108,16 +103,16 @@ class Sheet:
         return shifted(reduce(lambda a, b: s.Binary("+", a, b), terms), size.constant)
 
     def knows(self, fact: str, subject: str) -> bool:
-        return (fact, subject) in self.learnt.marks
+        return (fact, subject) in self.marks
 
     def learn(self, fact: str, subject: str) -> None:
         if not self.knows(fact, subject):
-            self.learnt.marks.add((fact, subject))
+            self.marks.add((fact, subject))
             raise Revised
 
     def widen(self, uses: Iterable[Use], rank: int) -> None:
         """Give each of these at least `rank` axes besides those that its indices take."""
-        ranks = self.learnt.ranks
+        ranks = self.ranks
         wider = {use.key: use.indices + rank for use in uses if ranks.get(use.key, 0) < use.indices + rank}
         if wider:
             if max(wider.values()) > MOST_AXES:
@@ -150,6 +145,13 @@ class Sheet:
         self.definitions[name] = Definition(name, parameters, body)
         self._reach[name] = self.reach(body, frozenset(parameters or ()))
         return name
+
+    def bind(self, name: str, expr: s.Expr, rank: int = 0) -> None:
+        """Make a symbol stand for a formula. The refuter would have to solve an equation that was only given."""
+        symbol = self.symbols[name]
+        if rank < len(symbol.axes):
+            expr = s.Binary("*", expr, call("ones", s.List(tuple(map(self.length, symbol.axes)))))
+        self._bound[name] = expr
 
     def reach(self, expr: s.Expr, bound: frozenset[str] = frozenset()) -> frozenset[str]:
         """Every name that a formula uses, through definitions too."""
@@ -184,7 +186,7 @@ class Sheet:
                 exact = self.choices.instead("only the entries that are written")
                 self.given.append(s.Chain((self.spelt(size), number(least)), ("==" if exact else ">=",)))
                 self.remarks.conditions += [f"{size} == {least}"] * exact
-        reach = frozenset().union(*map(self.reach, (*formulas, *self.given)))
+        reach = frozenset().union(*map(self.reach, (*formulas, *self.given, *self._bound.values())))
         symbols = {
             name: Declaration(
                 name,
@@ -192,11 +194,14 @@ class Sheet:
                 tuple(self._sizes[axis.root] for axis in symbol.axes),
             )
             for name, symbol in self.symbols.items()
-            if name in reach
+            if name in reach and name not in self._bound
         }
+        early = frozenset().union(*map(self.reach, self._bound.values()))
+        bound = {name: Definition(name, None, expr) for name, expr in self._bound.items()}
+        ordered = {name: d for name, d in self.definitions.items() if name in early} | bound | self.definitions
         definitions = {
             name: replace(definition, body=self.settled(definition.body))
-            for name, definition in self.definitions.items()
+            for name, definition in ordered.items()
             if name in reach and isinstance(definition.body, s.Expr)
         }
         return Scope(symbols, definitions, {name: tex for name, tex in self.latex.items() if tex})

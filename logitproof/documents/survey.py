@@ -17,7 +17,7 @@ class Survey:
         keys = {key for var in self.reached for key in (var.key, var.family)}
         used = [options[0] for key, options in glossary.definitions.items() if key in keys]
         self.parts = [part for node in (*sides, *(d.body for d in used if d.body)) for part in node.inside]
-        self.free_letters = {letter for side in sides for letter in n.index_letters(side)}
+        self.free_letters = {letter for side in sides for letter in side.index_letters}
         self.numerical = any(map(n.is_constant, sides))
         self.numbered = {var.family for var in self.reached if var.numerals}
         self.arguments = {parameter.key for definition in used for parameter in definition.parameters or ()}
@@ -26,8 +26,12 @@ class Survey:
         self.is_normalised = any(
             isinstance(part, n.Fold) or (isinstance(part, Var) and part.stem == "softmax") for part in self.parts
         )
-        self.products = [{var.key for var in p.variables} for p in self.parts if isinstance(p, n.Product)]
-        self._idle: dict[Definition, bool] = {}
+        # The names that are multiplied together, or that make up one score.
+        scores = [d.body for d in used if d.body and all(isinstance(part, _LINEAR) for part in d.body.inside)]
+        together = [*scores, *(part for part in self.parts if isinstance(part, n.Product) and len(part.variables) < 6)]
+        self.together = [{var.key for var in node.variables} for node in together]
+        self._idle: dict[int, bool] = {}
+        self._behind: dict[int, list[Var]] = {}
 
     @cached_property
     def loss(self) -> Var:
@@ -48,20 +52,39 @@ class Survey:
 
     def is_idle(self, definition: Definition) -> bool:
         """Whether it is a score, such as `z = w x + b`, whose ingredients nothing else here speaks of."""
-        if definition not in self._idle:
+        if id(definition) not in self._idle:
             body, key = definition.body, definition.head.key
             linear = body is not None and all(isinstance(part, _LINEAR) for part in body.inside)
             others = {_letter(var) for var in self.glossary.reached(self.variables, without=key)}
-            own = {_letter(var) for var in self.glossary.reached(definition.variables)}
+            own = set(map(_letter, self.behind(definition)))
             weighted = any(map(customs.is_weight, definition.variables))
-            self._idle[definition] = linear and weighted and definition.parameters is None and not own & others
-        return self._idle[definition]
+            loose = (linear and weighted) or (definition.opaque and key in (self._varied or ()))
+            self._idle[id(definition)] = loose and definition.parameters is None and not own & others
+        return self._idle[id(definition)]
 
     def moves(self, definition: Definition) -> bool:
         """Whether it depends on something that a derivative varies."""
-        varied = {target.family for targets in self.targets.values() for target in targets}
-        implicit = any(isinstance(p, n.Primed) or (isinstance(p, n.Nabla) and not p.target) for p in self.parts)
-        return implicit or any(var.family in varied for var in self.glossary.reached(definition.variables))
+        return self._varied is None or any(var.family in self._varied for var in self.behind(definition))
+
+    def is_moving(self, node: Node) -> bool:
+        return any(var.family in (self._varied or ()) for var in self.glossary.reached(node.variables))
+
+    @cached_property
+    def derivatives(self) -> int:
+        return sum(map(len, self.targets.values()))
+
+    @cached_property
+    def _varied(self) -> set[str] | None:
+        """None if a derivative does not name its variable."""
+        if any(isinstance(p, n.Primed) or (isinstance(p, n.Nabla) and not p.target) for p in self.parts):
+            return None
+        return {target.family for targets in self.targets.values() for target in targets}
+
+    def behind(self, definition: Definition) -> list[Var]:
+        """Every variable that a definition rests on."""
+        if id(definition) not in self._behind:
+            self._behind[id(definition)] = self.glossary.reached(definition.variables)
+        return self._behind[id(definition)]
 
 
 _LINEAR = (Var, n.Num, n.Terms, n.Product, n.Mark, n.Transposed, n.Group, n.Fold)

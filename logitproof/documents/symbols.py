@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from logitproof.documents import customs
+from logitproof.documents.axes import Axis
 from logitproof.documents.definitions import Declared
 from logitproof.documents.indexing import indices_of, picked, size_of
 from logitproof.documents.notation import Var
 from logitproof.documents.sheet import Symbol
-from logitproof.documents.values import Frame, Use, Value
+from logitproof.documents.values import Frame, Use, Value, call
 from logitproof.language import syntax as s
 from logitproof.language.domains import ONEHOT, POSITIVE, REAL, SIMPLEX, Domain, Finite, Range
 from logitproof.language.printing import show_domain
@@ -61,7 +63,7 @@ def _note(tr: Translator, fact: str, subject: str) -> None:
     twin = subject[0].swapcase() + subject[1:]
     if fact == "a part" and tr.sheet.knows("a capital", twin) or subject in tr.survey.numbered:
         tr.sheet.learn(fact, subject)
-    tr.sheet.learnt.marks.add((fact, subject))
+    tr.sheet.marks.add((fact, subject))
 
 
 def _is_entry(tr: Translator, var: Var) -> bool:
@@ -69,7 +71,7 @@ def _is_entry(tr: Translator, var: Var) -> bool:
     sheet = tr.sheet
     if not var.numerals or var.key in tr.glossary.declarations:
         return False
-    whole = sheet.knows("written whole", var.family) and sheet.learnt.ranks.get(var.family, 0) > 0
+    whole = sheet.knows("written whole", var.family) and sheet.ranks.get(var.family, 0) > 0
     if not (whole or sheet.knows("indexed", var.family)):
         return False
     entry = not var.numerals.startswith("0") or tr.survey.counts_from_zero
@@ -86,12 +88,12 @@ def _whole(tr: Translator, use: Use, declared: Declared | None) -> Value:
     elif var.bold:
         rank = (2 if var.stem in ("X", "W", "Theta") and not var.example else 1) + bool(var.example)
         rank = sheet.choices.pick(f"rank of {use.key}", (2, 1)) if rank == 2 and var.capital else rank
-    if rank > sheet.learnt.ranks.get(use.key, 0) and ((declared and declared.hinted) or not sheet.is_flat(True)):
+    if rank > sheet.ranks.get(use.key, 0) and ((declared and declared.hinted) or not sheet.is_flat(True)):
         sheet.widen([use._replace(indices=0)], rank)
     tex = var.tex + (f"_{{{var.numerals}}}" if var.numerals and use.key == var.key else "")
     name = sheet.name(("symbol", use.key), use.key, tex)
     if name not in sheet.symbols:
-        axes = tuple(sheet.axis() for _ in range(sheet.learnt.ranks.get(use.key, 0)))
+        axes = tuple(sheet.axis() for _ in range(sheet.ranks.get(use.key, 0)))
         sheet.symbols[name] = symbol = Symbol(var, axes, _domain(tr, name, var, len(axes), declared))
         if isinstance(symbol.domain, Range):
             symbol.over = sheet.axis()
@@ -121,3 +123,22 @@ def _domain(tr: Translator, name: str, var: Var, rank: int, declared: Declared |
     if domain not in (REAL, stated):
         tr.sheet.remarks.conditions.append(f"{name} in {show_domain(domain)}")
     return domain
+
+
+def any_function(tr: Translator, head: Var, arguments: Sequence[Value]) -> Value:
+    """To first order at one point, any smooth function of `z` is `c + g · z` for some `c` and `g`."""
+    sheet = tr.sheet
+
+    def coefficient(place: int, axes: tuple[Axis, ...]) -> s.Expr:
+        name = sheet.name(("coefficient", head.key, place), "g" if place else "c", f"{head.tex}_{{{place}}}")
+        sheet.symbols.setdefault(name, Symbol(Var("gamma", tex=sheet.latex[name]), axes))
+        sheet.first_order.add(name)
+        return s.Name(name)
+
+    total = coefficient(0, ())
+    for place, argument in enumerate(arguments, 1):
+        term = s.Binary("*", coefficient(place, argument.axes), argument.expr)
+        total = s.Binary("+", total, call("sum", term) if argument.rank else term)
+    sheet.remarks.notes.append(f"{head.tex} is read as any smooth function")
+    sheet.remarks.frail = True
+    return Value(s.Name(sheet.define(("any", head.key), head, total)), loose=None)

@@ -129,6 +129,8 @@ class Translator:
         options = definitions[key]
         if var.stem == "delta" and len(var.subs) == 2 and len(options[0].letters) < 2:
             return None
+        if var.indices and not called:
+            options = tuple(sorted(options, key=lambda option: option.parameters is not None and not option.letters))
         if called and any(option.parameters is not None for option in options):
             options, key = tuple(option for option in options if option.parameters is not None), f"{key}()"
         if key not in self.used:
@@ -138,28 +140,30 @@ class Translator:
     def _chosen(self, key: str, var: Var, definitions: Sequence[Definition]) -> Definition | None:
         sheet, survey, first = self.sheet, self.survey, definitions[0]
         options: list[Definition | None] = [d for d in definitions if d.body and not d.is_value]
-        values = [d for d in definitions if d.is_value][:1]
+        values = [d for d in definitions if d.is_value and -3 < survey.number - d.number < 60][:1]
+        early = first.number > survey.number + 4 and (customs.is_given(var) or var.stem in customs.STANDARD)
         label = var.stem in customs.LABELS
         if values and survey.numerical and not (options and survey.moves(first)):
-            if not sheet.choices.instead("the values are not used"):
-                options = [*values, *options]
-        if first.body is None or survey.is_idle(first) or (label and self._is_observed(var, first)):
+            options = [*values, *options] if sheet.choices.instead("the values in the text") else options
+        if values and options[:1] == values:
+            pass
+        elif first.body is None or survey.is_idle(first) or early or (label and self._is_observed(var, first)):
             options.insert(0, None)
         elif not options or label or not survey.moves(first) or var.stem in customs.STANDARD:
             options.append(None)
         chosen = sheet.choices.pick(f"definition of {key}", options)
         remarks = sheet.remarks
-        if chosen is None and first.body is None:
+        if chosen is None and first.body is None and not survey.is_idle(first):
             remarks.doubts.append(f"the definition of {var.tex} on line {first.line} cannot be read")
-        elif chosen is None and first.parameters is not None and var.stem in customs.STANDARD:
+        elif chosen is None and not early and first.parameters is not None and var.stem in customs.STANDARD:
             remarks.excuses.append(f"it holds for the usual {var.tex}, but not as defined on line {first.line}")
-        elif chosen is not options[0]:
+        elif chosen is not options[0] and not (chosen and options[0] and chosen.number == options[0].number):
             remarks.doubts.append(f"{var.tex} has several meanings")
         if chosen and (chosen.is_value or (chosen.number != first.number)):
             remarks.notes.append(f"{var.tex} is as on line {chosen.line}")
-        if chosen and chosen.is_value:
-            remarks.doubts.append("it rests on values from elsewhere in the text")
-        if chosen and chosen.number > survey.number + 4:
+        if chosen and (chosen.is_value or chosen.special):
+            remarks.doubts.append("it rests on a special case from elsewhere in the text")
+        if chosen and chosen.number > survey.number + 12:
             remarks.doubts.append(f"{var.tex} is not defined until line {chosen.line}")
         return chosen
 
@@ -177,7 +181,7 @@ class Translator:
 
     def stray_letters(self, definition: Definition) -> list[str]:
         """The indices on the right of a definition that are not on its left."""
-        letters = n.index_letters(definition.body) if definition.body else []
+        letters = definition.body.index_letters if definition.body else []
         unlettered = definition.body and any(isinstance(p, n.Fold) and not p.letters for p in definition.body.inside)
         return [] if unlettered else [x for x in letters if x not in definition.letters and x != "y"]
 
@@ -187,11 +191,11 @@ class Translator:
         return any(letter in letters for d in firsts for letter in self.stray_letters(d))
 
     def depends_on(self, definition: Definition, keys: Collection[str]) -> bool:
-        reached = self.glossary.reached(definition.variables) if keys else ()
+        reached = self.survey.behind(definition) if keys else ()
         return any(var.key in keys or var.family in keys for var in reached)
 
     def is_for_one_example(self, definition: Definition) -> bool:
-        reached = self.glossary.reached(definition.variables)
+        reached = self.survey.behind(definition)
         if any(var.example or var.stem == "X" for var in reached) or customs.is_shared(definition.head):
             return False
         return any(var.stem == "x" for var in reached) or not definition.letters

@@ -1,15 +1,16 @@
 """A whole document's results."""
 
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 
 from logitproof.documents.deciding import Decision, claim_of, decide
 from logitproof.documents.outline import Entry, outline
 from logitproof.documents.respelling import respelt
-from logitproof.documents.roots import follows_from
+from logitproof.documents.roots import Refuted, root_of
 from logitproof.documents.statements import written
 from logitproof.language.printing import show, show_declaration
-from logitproof.language.source import InputError
+from logitproof.language.source import InputError, Span
 from logitproof.readers.document import read_document
 from logitproof.readers.passages import Document
 from logitproof.results import ClaimResult, FileResult
@@ -25,23 +26,20 @@ def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
     found = outline(document)
     effort = pool.effort
     pending = {
-        number: pool.submit(decide, entry.link, effort, seconds=effort.seconds)
+        number: pool.submit(decide, entry.link, effort, seconds=effort.seconds / (1 if entry.is_claim else 5))
         for number, entry in enumerate(found.entries)
         if entry.link
     }
     decisions = {number: _awaited(future) for number, future in pending.items()}
-    refuted = {number: decision for number, decision in decisions.items() if decision.verdict == "refuted"}
+    refuted = _roots(found.entries, decisions, pool)
     repairs = {
-        number: pool.start(decision.reading.scope, claim_of(decision.reading), search=False)
-        for number, decision in refuted.items()
-        if decision.reading and effort.repair
+        number: pool.start(reading.scope, claim_of(reading), search=False)
+        for number in refuted
+        if (reading := decisions[number].reading) and effort.repair
     }
     for number, future in repairs.items():
         if (result := future.result()).verdict == "refuted":
-            refuted[number] = decisions[number] = replace(refuted[number], result=result)
-    for number, root in follows_from(found.entries, refuted).items():
-        line = _side(found.entries[root]).line
-        decisions[number] = Decision("undecided", f"it carries on the error of line {line}", decisions[number].reading)
+            decisions[number] = replace(decisions[number], result=result)
     results = [_result(document, entry, decisions.get(number), strict) for number, entry in enumerate(found.entries)]
     return FileResult(
         path,
@@ -50,6 +48,28 @@ def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
         claims=_named(_with_expectations(found.entries, results)),
         errors=tuple(found.errors),
     )
+
+
+def _roots(entries: list[Entry], decisions: dict[int, Decision], pool: Pool) -> list[int]:
+    """The refuted entries that are errors of their own. The others are made undecided."""
+    roots: list[int] = []
+    errors: list[Refuted] = []
+    for number, decision in decisions.items():
+        if decision.verdict != "refuted" or not (link := entries[number].link) or not decision.reading:
+            continue
+        defining = [k for k, root in enumerate(roots) if entries[root].usual and _side(entries[root]).line in decision.reading.lines]
+        place = defining[0] if defining else None
+        if place is None and errors and not link.forced:
+            with suppress(Stopped, InputError):
+                place = pool.submit(root_of, (link, decision), errors[-4:], seconds=pool.effort.seconds).result()
+                place = None if place is None else place + max(0, len(errors) - 4)
+        if place is None:
+            roots.append(number)
+            errors.append((link, decision))
+        else:
+            reason = f"it carries on the error of line {_side(entries[roots[place]]).line}"
+            decisions[number] = Decision("undecided", reason, decision.reading)
+    return roots
 
 
 def _awaited(future: Future[Decision]) -> Decision:
@@ -61,7 +81,7 @@ def _awaited(future: Future[Decision]) -> Decision:
         return Decision("skipped", error.message)
 
 
-def _side(entry: Entry):  # type: ignore[no-untyped-def]
+def _side(entry: Entry) -> Span:
     return entry.statement.sides[entry.place].tokens[0].span
 
 
@@ -69,7 +89,7 @@ def _result(document: Document, entry: Entry, decision: Decision | None, strict:
     sides, span = entry.statement.sides, _side(entry)
     left, right = sides[max(entry.place - 1, 0)], sides[entry.place]
     if decision and entry.link and decision.verdict in ("proved", "refuted"):
-        left = next(side for side in sides[entry.place - 1 :: -1] if side.node == entry.link.lefts[decision.left])
+        left = next((s for s in sides[entry.place - 1 :: -1] if s.node == entry.link.lefts[decision.left]), left)
     sign = written([right.sign]) if right.sign and right.sign is not right.tokens[0] else ""
     text = f"{written(left.tokens)} {sign} {written(right.tokens)}" if sign else written(right.tokens)
     result = ClaimResult(span.path, span.line, "", entry.verdict, True, text, reason=entry.reason, warning=entry.slip)
