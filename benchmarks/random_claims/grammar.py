@@ -80,8 +80,9 @@ TERMS = {
         det({a:II} @ {b:II}) ~ det({b:II}) * det({a:II}.T); det({a:0} * {b:II}) ~ {a:0}**{I} * det({b:II})
         det(diag({a:I})) ~ prod({a:I}); logdet({p:0} * P{I}) ~ {I} * log({p:0}) + log(det(P{I}))
         sum(Y{I}{J} * {a:I}[:, None]) ~ sum({a:I})
-        sum({a:J}[label{I}{J}]) ~ sum(delta(label{I}{J}[k], l) * {a:J}[l] for k in range({I}) for l in range({J}))
-        {a:0}**(n + 1) ~ {a:0} * {a:0}**n; at({a:0} * x, x, 0) ~ 0; sum(k for k in range({I})) ~ {I} * ({I} - 1) / 2
+        sum({a:J}[label{I}{J}]) ~ sum(sum(label{I}{J} == l) * {a:J}[l] for l in range({J}))
+        {a:0}**(n + 1) ~ {a:0} * {a:0}**n; at({a:0} * x, x, 0) ~ 0
+        sum(k for k in range({I})) ~ {I} * ({I} - 1) / 2
     """,
     ("real", "I"): """
         w{I}; w{I}; w{I}; v{I}; v{I}; t{I}; A{I}{J}[:, j{J}]; b{I}**3 ~ b{I}; e{I}**2 ~ e{I}
@@ -150,7 +151,8 @@ TERMS = {
     ("divisor", "IJ"): "A{I}{J}",
     ("divisor", "*"): "{z} * {p}; tanh({z}); abs({z})",
     ("treacherous", "0"): """
-        bit; n; n - 3; t + 1; {I} - 1; {I} - 4; N - D; i{I}; i{I} - j{I}; delta(i{I}, j{I}); e{I}[i{I}]; relu(x)
+        bit; n; n - 3; t + 1; {I} - 1; {I} - 4; N - D; i{I}; i{I} - j{I}; delta(i{I}, j{I}); e{I}[i{I}]
+        relu(x)
         w{I}[i{I}] - w{I}[j{I}]; var(w{I}); sum(t{I}); 1 - p{I}[i{I}]; abs(x) - x; sum(b{I}); sum(w{I}[1:])
         det(A{I}{J} @ A{I}{J}.T); det(A{I}{I} - A{I}{I}.T); max(w{I}) - min(w{I}); p{I}[0] - r{I}[0]; log({I})
         sign(x) + 1; trace(A{I}{I} @ B{I}{I}) - trace(A{I}{I}) * trace(B{I}{I}); x**n - 1; lam**bit - lam
@@ -193,7 +195,8 @@ CLAIMS = {
     "equation": "{a} == {a}; {a:0} == {a:0}; {a:0} == {a:0}; {p} == {p}; {n} == {n}",
     "given": """
         abs({a}) == {a} | {a} >= 0; relu({a}) * {b} == 0 | {a} <= 0; exp(log({a})) == {a} | {a} > 0
-        {a} * {o} / {o} == {a} | {o} != 0; maximum({a}, {b}) == {b} | {a} < {b}; where({t}, {a}, {b}) == {a} | {t}
+        {a} * {o} / {o} == {a} | {o} != 0; maximum({a}, {b}) == {b} | {a} < {b}
+        where({t}, {a}, {b}) == {a} | {t}
         {a} * x == {a} * y | x == y; sum({a:0} * w{I}) == {a:0} | sum(w{I}) == 1
         sum({a:I}) == {a:I}[0] + {a:I}[1] | {I} == 2; {a:I}[i{I}] == {a:I}[j{I}] | i{I} == j{I}
         delta(i{I}, j{I}) * {a} == 0 | i{I} != j{I}; sum({a:I}) == prod({a:I}) | {I} == 1
@@ -216,15 +219,18 @@ CLAIMS = {
         {z}**2 / {z}**2 > 0; sin({n}) <= {n}; {a:I} @ {S:II} @ {a:I} >= 0; log1p({n}) >= {n} / (1 + {n})
     """,
     "convexity": """
-        convex({h:0}, x); convex({h:0}, w{I}); convex({h:0}, [w{I}, x]); concave(-{h:0}, w{I}); convex({h:I}, w{I})
+        convex({h:0}, x); convex({h:0}, w{I}); convex({h:0}, [w{I}, x]); concave(-{h:0}, w{I})
+        convex({h:I}, w{I})
         strictly_convex({h:0} + lam * x**2, x); strictly_convex({h:0} + w{I} @ w{I}, w{I})
         convex({h:0} + 1 / x, x) | x > 0; convex({h:0} + x**3, x) | x >= 0; concave(log(x) - {h:0}, x)
         convex(sum(p{I} * log(p{I})), p{I}); convex(-logdet(P{I}), P{I}); convex(x**2 / lam, [x, lam])
         convex(lam**(1 + {y:0}**2), lam); convex({h:0} + 1 / x**2, x) | x < 0
     """,
     "monotonicity": """
-        increasing({r:0}, x); increasing({r:0}, x); decreasing(-{r:0}, x); increasing({r:0} + x**2, x) | x >= 0
-        decreasing(1 / x - {r:0}, x) | x > 0; increasing(log(x) + {r:0}, x); increasing({r:0} + {y:0}**2 * x, x)
+        increasing({r:0}, x); increasing({r:0}, x); decreasing(-{r:0}, x)
+        increasing({r:0} + x**2, x) | x >= 0
+        decreasing(1 / x - {r:0}, x) | x > 0; increasing(log(x) + {r:0}, x)
+        increasing({r:0} + {y:0}**2 * x, x)
     """,
     "psd": "psd({S:II}); psd({S:II}); psd({S:II}); psd(hessian({h:0}, w{I}))",
     "limit": """
@@ -256,27 +262,37 @@ CLAIMS = {
 GUESSES = {
     "equation": """
         {a} * {o} / {o} == {a}; sign({o})**2 == 1; where({o} > 0, {a}, {b}) == where({o} >= 0, {a}, {b})
-        {o} == 0; 0 * log({a}) == 0; {a} / {o} == {a} * (1 / {o}); {o}**0 == 1; log({o}**2) == 2 * log(abs({o}))
+        {o} == 0; 0 * log({a}) == 0; {a} / {o} == {a} * (1 / {o}); {o}**0 == 1
+        log({o}**2) == 2 * log(abs({o}))
     """,
     "calculus": """
         diff(abs({o:0} * x), x) == {o:0} * sign({o:0} * x); diff(abs({o:0}) * x, x) == abs({o:0})
         diff(maximum(x, x + {o:0}), x) == 1; diff(sqrt({o:0}**2 + x**2), x) == x / sqrt({o:0}**2 + x**2)
-        diff(sign({a:0}), x) == 0; diff(where({t:0}, {a:0}, {b:0}), x) == where({t:0}, diff({a:0}, x), diff({b:0}, x))
+        diff(sign({a:0}), x) == 0
+        diff(where({t:0}, {a:0}, {b:0}), x) == where({t:0}, diff({a:0}, x), diff({b:0}, x))
         grad({a:0} * sum(p{I}), p{I}) == {a:0} + grad({a:0}, p{I}); diff({a:0} * t**2, t) == diff({a:0}, t)
     """,
-    "inequality": "{a} >= 0; {n} > 0; {o}**2 > 0; {a} <= {b}; {p} >= 1; {a} != {b}; {o} != 0; {n} / {o}**2 >= 0",
+    "inequality": """
+        {a} >= 0; {n} > 0; {o}**2 > 0; {a} <= {b}; {p} >= 1; {a} != {b}; {o} != 0; {n} / {o}**2 >= 0
+    """,
     "convexity": """
         convex({a:0}, x); convex({a:0}, w{I}); strictly_convex({h:0}, x); strictly_convex({h:0}, w{I})
         convex({h:0} * {k:0}, x); convex({h:0}**2, x); convex(1 / {z:0}**2, x); convex({h:0} - {k:0}, x)
         convex(where(x > 0, {h:0}, {k:0}), x); convex({h:0} + 1 / x**2, x) | x != 0; convex(-log(x**2), x)
     """,
     "monotonicity": """
-        increasing({a:0}, x); increasing({y:0} * {r:0}, x); increasing(-1 / {r:0}, x); increasing(relu({r:0}), x)
-        increasing(where(x > 0, {r:0}, {v:0}), x); increasing({r:0} * {v:0}, x); increasing({r:0}**2, x) | x**2 > 1
+        increasing({a:0}, x); increasing({y:0} * {r:0}, x); increasing(-1 / {r:0}, x)
+        increasing(relu({r:0}), x)
+        increasing(where(x > 0, {r:0}, {v:0}), x); increasing({r:0} * {v:0}, x)
+        increasing({r:0}**2, x) | x**2 > 1
     """,
-    "psd": "psd({a:II}); psd({S:II} @ {T:II}); psd({S:II} - {T:II}); psd(hessian({a:0}, w{I})); psd({S:II} * {T:II})",
+    "psd": """
+        psd({a:II}); psd({S:II} @ {T:II}); psd({S:II} - {T:II}); psd(hessian({a:0}, w{I}))
+        psd({S:II} * {T:II})
+    """,
     "limit": """
-        limit({a:0}, x, 0) == at({a:0}, x, 0); limit(exp(-x * {y:0}), x, oo) == 0; limit({y:0} * x, x, oo) == oo
+        limit({a:0}, x, 0) == at({a:0}, x, 0); limit(exp(-x * {y:0}), x, oo) == 0
+        limit({y:0} * x, x, oo) == oo
         limit(abs(x + {y:0}) / (x + {y:0}), x, 0) == sign({y:0}); limit(x / (x + {y:0}), x, 0) == 0
         limit(({a:0} - at({a:0}, x, 0)) / x, x, 0) == at(diff({a:0}, x), x, 0); limit(lam**{y:0}, lam, 0) == 0
     """,
@@ -284,6 +300,7 @@ GUESSES = {
 
 # Any of these may be added to what is given: a true claim stays true.
 CONDITIONS = """
-    {I} == 1; {I} >= 2; {I} == 2; N > D; N == D; x > 0; x < y; x == 0; x == y; bit == 1; i{I} != j{I}; w{I} > 0
+    {I} == 1; {I} >= 2; {I} == 2; N > D; N == D; x > 0; x < y; x == 0; x == y; bit == 1; i{I} != j{I}
+    w{I} > 0
     sum(w{I}) == 0; {t:0}; x**2 < 0; w{I} @ w{I} == 1; x**3 + y**3 == 2; sum(exp(w{I})) == 1
 """

@@ -1,4 +1,4 @@
-"""One small mistake in a formula, of the kinds that people make. It knows nothing of how they are repaired."""
+"""One small mistake in a formula, of the kinds that people make. It knows nothing of repairs."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 from typing import Any
 
-from flint import acb, arb, fmpq, fmpz
+from flint import acb, arb, fmpq
 
 from logitproof.referees.cancelling import cancels
 
@@ -143,7 +144,7 @@ class Real:
 
 
 def _made(value: fmpq | arb, op: str, left: Real, right: Real) -> Real:
-    if type(value) is arb:
+    if isinstance(value, arb):
         return Real(value, op, left, right)
     return Real(value if value.height_bits() < LONGEST else arb(value))
 
@@ -191,7 +192,8 @@ def power(base: Real, exponent: Real) -> Scalar:
     if sign == -1:
         return UNSURE if rational is None and exponent.ball.contains_integer() else UNDEFINED
     if sign == 0:
-        return {1: ZERO, 0: ONE, -1: UNDEFINED, None: UNSURE}[exponent.sign()]
+        by_sign: dict[int | None, Scalar] = {1: ZERO, 0: ONE, -1: UNDEFINED, None: UNSURE}
+        return by_sign[exponent.sign()]
     if rational is not None:
         root = sqrt(base) if rational.denominator == 2 else _root(base, rational.denominator)
         if root:
@@ -243,7 +245,7 @@ def gammaln(x: Real) -> Scalar:
     if pole := _gamma_pole(x):
         return pole
     if (whole := x.exact) is not None and whole.denominator == 1 and whole < 200:
-        return log(Real(fmpq(fmpz.fac_ui(int(whole) - 1))))
+        return log(Real(fmpq(math.factorial(int(whole) - 1))))
     return Real(x.ball.lgamma() if x.value > 0 else abs(x.ball.gamma()).log(), "gammaln", x)
 
 

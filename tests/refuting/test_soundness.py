@@ -4,7 +4,7 @@ import signal
 from collections import Counter
 
 import pytest
-import soundness
+from random_claims import trials
 from random_claims.generating import generate
 
 from logitproof.kernel.prover import Proof
@@ -17,26 +17,25 @@ from logitproof.referees import jets
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="the kernel is stopped by a timer")
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # the timer in a finaliser
 def test_the_kernel_and_the_referees_never_disagree():
     verdicts = Counter()
     for seed in range(150):
-        result = soundness.trial(seed, search=0.1)
+        result = trials.trial(seed, search=0.1)
         assert not result.fault, f"{generate(seed)}\n{result.detail}"
         verdicts[result.verdict] += 1
     assert verdicts["proved"] > 50 and verdicts["refuted"] > 20
 
 
 def test_a_kernel_that_proves_everything_is_caught(monkeypatch):
-    monkeypatch.setattr(soundness, "prove", lambda goal: Proof((), ()))
-    assert any(soundness.trial(seed, search=0).fault == "proved and refuted" for seed in range(50))
+    monkeypatch.setattr(trials, "prove", lambda goal: Proof((), ()))
+    assert any(trials.trial(seed, search=0).fault == "proved and refuted" for seed in range(50))
 
 
 def test_a_referee_with_a_wrong_derivative_is_caught(monkeypatch):
     monkeypatch.setitem(jets.SLOPES, "exp", lambda m, x, y: 2 * y)
     monkeypatch.setattr("logitproof.referees.floats.Floats.multiply", lambda self, a, b: 1.001 * a * b)
     seeds = [seed for seed in range(400) if generate(seed).family == "calculus"]
-    assert any(soundness.trial(seed, search=0).fault == "false refutation" for seed in seeds)
+    assert any(trials.trial(seed, search=0).fault == "false refutation" for seed in seeds)
 
 
 def test_a_claim_is_printed_as_a_case_file():

@@ -23,7 +23,7 @@ def spot_check(goal: Goal) -> Counterexample | None:
     search = Search(ask(goal))
     with np.errstate(all="ignore"):
         finding = next(search.glance(), None)
-        return finding and _concluded(search, finding)
+        return _concluded(search, finding) if finding else None
 
 
 def refute(goal: Goal, seconds: float = 2.0) -> Counterexample | Evidence:

@@ -13,7 +13,7 @@ from flint import arb, ctx
 from logitproof.language.domains import POSDEF, SIMPLEX, SYMMETRIC
 from logitproof.referees.balls import BallEvaluator, Balls, certified, each, truth
 from logitproof.referees.nearing import Estimating
-from logitproof.referees.reals import UNDEFINED, UNSURE, ZERO, Real
+from logitproof.referees.reals import UNDEFINED, UNSURE, Real
 from logitproof.referees.sampling import Point, is_continuous
 from logitproof.verifying.refuting import questions
 from logitproof.verifying.refuting.consulting import is_proved_zero
@@ -151,7 +151,7 @@ def _neighbourhood(question: Question, values: Mapping[str, np.ndarray]) -> dict
         if is_continuous(symbol.domain):
             wide = each(widened, values[symbol.name])
             if symbol.domain == SIMPLEX:
-                wide[..., -1] = 1 - wide[..., :-1].sum(-1, initial=ZERO)
+                wide[..., -1] = 1 - wide[..., :-1].sum(-1)
             elif symbol.domain in (SYMMETRIC, POSDEF):
                 wide = np.where(np.tri(wide.shape[-1], dtype=bool), wide, wide.swapaxes(-1, -2))
             around[symbol.name] = wide

@@ -99,7 +99,7 @@ class _System:
             height, slopes = self.slopes(x, moving)
             if not (0 < len(height) <= _MOST_EQUATIONS and len(moving) and np.isfinite(slopes).all()):
                 return None
-            # Steps in proportion to the entries, so that a small one is not pushed over the end of its domain.
+            # Steps in proportion to the entries, so that a small one is not pushed out of its domain.
             scale, step = np.minimum(abs(x[moving]) + 1e-3, 1), np.zeros(len(x))
             step[moving] = scale * np.linalg.lstsq(slopes * scale, -height, rcond=None)[0]
             tried = x[:, None] + step[:, None] * _STRIDES

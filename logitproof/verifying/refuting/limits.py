@@ -101,9 +101,9 @@ def _pinned(name: str, value: np.ndarray) -> Node:
     if value.ndim:
         items = tuple(_pinned(f"{name}#{at}", value[at, ...]) for at in range(len(value)))
         return tree.Stack(items, shape=tuple(map(Size, value.shape)))
-    if (exact := value[()].exact) is not None:
+    if (exact := value.item().exact) is not None:
         return _number(exact)
-    return Symbol(f"{name}#", Interval(*_bounds(value[()].ball)), shape=())
+    return Symbol(f"{name}#", Interval(*_bounds(value.item().ball)), shape=())
 
 
 def _sized(root: Node, sizes: Mapping[str, int], loops: Mapping[Node, Node]) -> Node:

@@ -257,7 +257,8 @@ def _chord(base: Question, claim: Convex) -> Question:
         return operation("+", operation("*", rest, first), operation("*", t, second))
 
     middle = [(target, mixed(target, end)) for target, end in zip(targets, ends, strict=True)]
-    given, distance = [*question.given, *_given_at(base, middle)], ZERO
+    given = [*question.given, *_given_at(base, middle)]
+    distance: Node = ZERO
     for (target, between), end in zip(middle, ends, strict=True):
         step = operation("-", target, end)
         squares = tree.Reduce(

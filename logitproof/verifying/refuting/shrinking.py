@@ -12,8 +12,8 @@ import numpy as np
 from logitproof.referees.sampling import Floats, Point, Sampler, rational
 from logitproof.verifying.refuting import sizing
 from logitproof.verifying.refuting.certifying import QUICK, Finding, certify, rational_point
+from logitproof.verifying.refuting.exploring import Explorer
 from logitproof.verifying.refuting.screening import Screen
-from logitproof.verifying.refuting.searching import Search
 from logitproof.verifying.refuting.sizing import Sizes
 
 _SIMPLE = (0.0, 1.0, -1.0, 2.0, 0.5, -2.0)
@@ -23,7 +23,7 @@ _MOST_ENTRIES = 60  # that are tried one by one
 
 
 @lru_cache(maxsize=4096)
-def cost(number: float) -> float:
+def _cost(number: float) -> float:
     """0, then 1, -1, 2, 1/2 and so on: about the bits that it takes to write the number."""
     if number == 0 or not math.isfinite(number):
         return 0 if number == 0 else math.inf
@@ -40,13 +40,13 @@ def cost(number: float) -> float:
 def _costs(floats: Floats) -> np.ndarray:
     rows = np.concatenate([x.reshape(-1, x.shape[-1]) for x in floats.values()])
     distinct, places = np.unique(rows, return_inverse=True)
-    return np.array([cost(x) for x in distinct.tolist()])[places].reshape(rows.shape).sum(0)
+    return np.array([_cost(x) for x in distinct.tolist()])[places].reshape(rows.shape).sum(0)
 
 
-def resized(search: Search, point: Point, sizes: Sizes) -> Floats:
+def _resized(explorer: Explorer, point: Point, sizes: Sizes) -> Floats:
     """The same entries, cut short or repeated."""
     floats = point.floats()
-    for symbol in search.question.symbols:
+    for symbol in explorer.question.symbols:
         x = floats[symbol.name]
         shape = [max(0, size.at(sizes)) for size in symbol.shape]
         for axis, length in enumerate(shape):
@@ -56,8 +56,8 @@ def resized(search: Search, point: Point, sizes: Sizes) -> Floats:
 
 
 class Shrinker:
-    def __init__(self, search: Search, finding: Finding) -> None:
-        self.search, self.question, self.best = search, search.question, finding
+    def __init__(self, explorer: Explorer, finding: Finding) -> None:
+        self.explorer, self.question, self.best = explorer, explorer.question, finding
         self.ladder = (*QUICK, finding.bits) if finding.bits > QUICK[0] else QUICK
         self.patience = _PATIENCE
         point = rational_point(finding)
@@ -66,7 +66,7 @@ class Shrinker:
 
     def shrink(self, floor: int = 1) -> Finding:
         self._smaller_sizes(floor)
-        self.search, self.patience = Search(self.question, _ROUNDING), _PATIENCE
+        self.explorer, self.patience = Explorer(self.question, _ROUNDING), _PATIENCE
         if self.question.symbols:
             for _ in range(40):
                 point = rational_point(self.best)
@@ -78,8 +78,8 @@ class Shrinker:
         """Move to other sizes, if the claim can be made to fail there in the same way."""
         if not sizing.fits(self.question, sizes):
             return False
-        drawn = self.search.draw(sizes, {"round": 60, "plain": 8})
-        old = resized(self.search, rational_point(self.best), sizes)
+        drawn = self.explorer.draw(sizes, {"round": 60, "plain": 8})
+        old = _resized(self.explorer, rational_point(self.best), sizes)
         return self._adopt(
             sizes, {name: np.concatenate([old[name], drawn[name]], -1) for name in old}, math.inf
         )
@@ -100,7 +100,7 @@ class Shrinker:
 
     def _simpler(self, point: Point) -> Floats:
         """Neighbours of a point that differ in one symbol, or in one entry, or in all at once."""
-        now, fresh = point.floats(), self.search.draw(point.sizes, {"round": 24})
+        now, fresh = point.floats(), self.explorer.draw(point.sizes, {"round": 24})
         changes = [fresh, *({name: x} for name, x in fresh.items())]
         changes.append({name: _roundings(x) for name, x in now.items()})
         changes += [{name: edits} for name, x in now.items() for edits in _edits(x)]
@@ -136,9 +136,9 @@ class Shrinker:
             columns = columns[np.unique(np.geomspace(1, len(columns), tries).round().astype(int)) - 1]
         for column in columns:
             self.patience -= weight
-            if self.patience < 0 or self.search.late:
+            if self.patience < 0 or self.explorer.late:
                 return False
-            if point := self.search.sampler.exact(sizes, floats, column):
+            if point := self.explorer.sampler.exact(sizes, floats, column):
                 outcome = certify(
                     self.question, replace(point, functions=self.best.point.functions), self.ladder
                 )

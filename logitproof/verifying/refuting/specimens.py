@@ -11,22 +11,22 @@ from logitproof.referees.balls import BallEvaluator, each
 from logitproof.referees.nearing import Estimating
 from logitproof.verifying.refuting import sizing
 from logitproof.verifying.refuting.certifying import Finding, estimate
+from logitproof.verifying.refuting.exploring import Explorer
 from logitproof.verifying.refuting.questions import Question
 from logitproof.verifying.refuting.screening import Screen
-from logitproof.verifying.refuting.searching import Search
 
 _COUNT = 6
 
 
 def specimens(question: Question) -> Screen | None:
     """A few points of one size where both sides are defined. The equation fails at the first."""
-    search = Search(question)
+    explorer = Explorer(question)
     with np.errstate(all="ignore"):
         for style in ("plain", "round"):
             for sizes in islice(sizing.candidates(question), 8):
-                screen = search.screen(sizes, search.draw(sizes, {style: 48}))
+                screen = explorer.screen(sizes, explorer.draw(sizes, {style: 48}))
                 unseen = question.equations or question.has_limits
-                if found := _in_balls(search, screen) if unseen else _chosen(screen):
+                if found := _in_balls(explorer, screen) if unseen else _chosen(screen):
                     return found
     return None
 
@@ -37,10 +37,10 @@ def _chosen(screen: Screen) -> Screen | None:
     return screen.at(np.concatenate([failing[:_COUNT], others])) if len(failing) else None
 
 
-def _in_balls(search: Search, screen: Screen) -> Screen | None:
+def _in_balls(explorer: Explorer, screen: Screen) -> Screen | None:
     """Floats can neither solve the equations that are given nor take a limit."""
-    question = search.question
-    points = (search.point(screen, column) for column in np.flatnonzero(screen.promising)[:_COUNT])
+    question = explorer.question
+    points = (explorer.point(screen, column) for column in np.flatnonzero(screen.promising)[:_COUNT])
     outcomes = (estimate(question, point) for point in points if point)
     found = [o.values for o in outcomes if isinstance(o, Finding) and not o.undefined]
     if not found:

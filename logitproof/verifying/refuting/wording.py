@@ -87,7 +87,7 @@ def _array(array: np.ndarray) -> str:
         return f"zeros({shape})" if not value else f"{number(value)} * ones({shape})".removeprefix("1 * ")
     if array.ndim:
         return f"[{', '.join(_array(array[at, ...]) for at in range(len(array)))}]"
-    return number(exact) if (exact := array[()].exact) is not None else show(_formula(array[()]))
+    return number(exact) if (exact := array.item().exact) is not None else show(_formula(array.item()))
 
 
 def _formula(x: Real) -> syntax.Expr:

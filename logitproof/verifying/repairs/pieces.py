@@ -121,7 +121,7 @@ class Pieces:
 
     def _piece(self, expr: s.Expr, loops: tuple[s.For, ...]) -> _Piece | None:
         node = self.sieve.node(_spread(expr, loops))
-        return node and _Piece(expr, node.shape[len(loops) :], self.sieve.value(node)[..., 0])
+        return _Piece(expr, node.shape[len(loops) :], self.sieve.value(node)[..., 0]) if node else None
 
     def _around(self, loops: tuple[s.For, ...]) -> list[_Piece]:
         """The pieces that mean something inside these loops."""
@@ -142,8 +142,8 @@ class Pieces:
     @cached_property
     def _written(self) -> list[s.Expr]:
         """Small numbers, the names of the case, and the short parts of the claim and of what it uses."""
-        scope, formulas = self.sieve.checker.scope, [self.link]
-        unused = dict(scope.definitions)
+        formulas: list[s.Expr] = [self.link]
+        unused = dict(self.sieve.checker.scope.definitions)
         found: list[s.Expr] = []
         for formula in formulas:  # which grows
             for part, _ in scoped(formula):

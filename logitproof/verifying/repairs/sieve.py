@@ -38,7 +38,7 @@ class Sieve:
     def of(checker: Checker, claim: Claim, goal: Goal) -> Sieve | None:
         """None if floats cannot see the equation fail."""
         points = specimens(ask(goal))
-        return points and Sieve(checker, claim, goal, points)
+        return Sieve(checker, claim, goal, points) if points else None
 
     @property
     def is_spent(self) -> bool:

@@ -56,7 +56,7 @@ def _within(site: Site) -> Iterator[Site]:
 
 
 def unfolded_sites(link: s.Chain, side: int, scope: Scope) -> Iterator[list[Site]]:
-    """The places inside the definitions that a side uses, level by level, each written out where it is used."""
+    """The places inside the definitions that a side uses, level by level, each written out in place."""
     level = list(sites(link, side))
     for _ in range(_DEEPEST):
         deeper: list[Site] = []

@@ -77,7 +77,7 @@ def common(site: Site) -> Iterator[s.Expr]:
 
 
 def rare(link: s.Chain, scope: Scope) -> Callable[[Site], Iterator[s.Expr]]:
-    """Misplaced brackets, the wrong name, index or axis, and a function that was forgotten or should have been."""
+    """Misplaced brackets, the wrong name, index or axis, and a function too few or too many."""
     written = [part.name for part, _ in scoped(link) if isinstance(part, s.Name)]
     known = [*written, *scope.dimensions, *scope.symbols, *scope.definitions, "pi"]
     names = [s.Name(name) for name in dict.fromkeys(known)][:_MOST_NAMES]
