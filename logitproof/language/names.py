@@ -22,6 +22,9 @@ _HINTS = {
     "I": "The identity matrix is `eye(D)`.",
     "sigma": "The logistic function is `sigmoid` or `σ`.",
     "gamma": "The gamma function is `exp(gammaln(x))`, for positive x.",
+    "arcsin": "For |x| < 1, write `arctan(x / sqrt(1 - x**2))`.",
+    "arccos": "For |x| < 1, write `pi / 2 - arctan(x / sqrt(1 - x**2))`.",
+    "reshape": "Add an axis with `x[:, None]`. Nothing else changes a shape.",
     "tr": "Did you mean `trace`?",
 }
 

@@ -42,6 +42,8 @@ _HINTS = {
     "!": "For a factorial, write `exp(gammaln(n + 1))`.",
     "%": "There is no remainder operator.",
     "//": "There is no floor division.",
+    ">": "The comparisons are `== != < <= > >=`.",
+    "<": "The comparisons are `== != < <= > >=`.",
     "≈": "Claims are exact. Bound the difference: `abs(a - b) < 0.001`.",
     "∇": "Write `grad(f, w)`.",
     "∂": "Write `diff(f, x)`.",
@@ -250,7 +252,7 @@ class _Parser:
         if name == "shape":
             return s.Call(name, (owner,), span=self.since(first))
         if not self.sees("("):
-            raise self.error(f"there is no attribute `.{name}`", "The transpose is `.T`.", token)
+            raise self.error(f"there is no attribute `.{name}`", "There are only `.T` and `.shape`.", token)
         return self.call(name, first, owner)
 
     def atom(self) -> s.Expr:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from logitproof.language import limits
 from logitproof.language.parsing import parse
 from logitproof.language.source import InputError, Span
 from logitproof.language.spelling import nearest
@@ -119,6 +120,8 @@ def parse_toml(text: str, path: str) -> Entry:
     except ValueError as error:
         # Before Python 3.14 the place is only in the message.
         cause, _, where = str(error).partition(" (at ")
+        if not isinstance(error, tomllib.TOMLDecodeError):  # Python's own limit on a whole number
+            cause = f"a number may have at most {limits.LITERAL_DIGITS:,} digits"
         place = re.search(r"line (\d+), column (\d+)\)$", where)
         last = len(source.text.rstrip())
         span = source.span(last, last)
