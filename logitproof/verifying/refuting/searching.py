@@ -30,11 +30,16 @@ class Evidence:
     certified: int = 0  # those of them that were checked in ball arithmetic
     largest: int = 0  # of the sizes tried
     equation: bool = False
+    limit: bool = False
     tried: bool = False
 
     def __str__(self) -> str:
         if not self.tried:
             return "no point was tried: no size is both allowed and small enough to evaluate"
+        if not self.points and self.limit:
+            return (
+                "no point was found at which the conditions hold and the value of the limit could be proved"
+            )
         if not self.points:
             return "no point was found at which the conditions hold and both sides are defined"
         sizes = f", with sizes up to {self.largest}" if self.largest else ""
@@ -48,7 +53,9 @@ class Search(Explorer):
 
     def __init__(self, question: Question, seconds: float = math.inf) -> None:
         super().__init__(question, seconds)
-        self.evidence = Evidence(equation=question.op == "==" and not question.is_test)
+        self.evidence = Evidence(
+            equation=question.op == "==" and not question.is_test, limit=question.has_limits
+        )
         self.wants_undefined = self.wants_ones = True
 
     def glance(self) -> Iterator[Finding]:
