@@ -113,9 +113,14 @@ class _Expansion:
         large, steady, small = self._by_growth(self.expand(atom.arg))
         if lead := self._lead(large):
             return self._far_out(atom, self._sign(lead[0]))
-        if atom.kind in ("gammaln", "polygamma") and self._sign(steady) <= 0:
-            raise Unsupported("a limit at a pole of the gamma function")
         function = special.apply(ring, atom.kind, atom.data, _ANYWHERE.poly)
+        if atom.kind in ("gammaln", "polygamma") and self._sign(steady) <= 0:
+            if self._sign(steady):
+                raise Unsupported("a limit of the gamma function left of 0")
+            # At its pole, by the recurrence.
+            n, a = atom.data, atom.arg
+            step = ring.log(a) if n is None else ring.power(a, -n - 1) * ((-1) ** n * factorial(n))
+            return self._taylor(function, _ANYWHERE, ONE, small) - self.expand(step)
         return self._taylor(function, _ANYWHERE, self._exact(steady), small)
 
     def _of_test(self, test: Atom) -> Poly:
@@ -168,9 +173,7 @@ class _Expansion:
             ((base, rate),) = rates.items()
             if base.free:
                 raise Unsupported("a limit of this sum")
-            most = sums.maximum(ring, bound, rate)
-            attains = ring.step(rate - most, NULL)
-            ring.learn(ring.total(bound, attains), POSITIVE)
+            most, attains = sums.maximum(ring, bound, rate), sums.attaining(ring, bound, rate)
             rest = self._bounded(most * ring.total(bound, coefficient)) * ring.power(base, -self.order)
             parts.append(ring.exp(most * base) * (ring.total(bound, attains * coefficient) + rest))
         return Poly.total(parts)

@@ -91,7 +91,7 @@ def _where_needed(ring: Ring, need: Need) -> Iterator[tuple[Ring, Poly]]:
 def _is_rare(ring: Ring, need: Need) -> bool:
     # A test that is tied throughout a piece is no tie of the function's, if the target can move there.
     flat = need.kind in ("jump", "kink") and need.roomy
-    return is_rare(ring, *cases.closed(ring, need.poly), flat) or all(
+    return is_rare(ring, cases.closed(ring, need.poly)[0], flat) or all(
         is_rare(case, p, flat) or _on_a_rare_tie(ring, case, need) for case, p in _where_needed(ring, need)
     )
 

@@ -14,7 +14,7 @@ from logitproof.kernel.conditions import holds
 from logitproof.kernel.moving import Moving
 from logitproof.kernel.normal import ranges
 from logitproof.kernel.normal.masks import NONNEGATIVE, NONZERO, POSITIVE
-from logitproof.kernel.normal.polys import Poly
+from logitproof.kernel.normal.polys import Atom, Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.normalising import axis_variables
 from logitproof.kernel.order.search import has_sign
@@ -115,7 +115,7 @@ class Curvature:
         return False
 
     def bends_strictly(self, t: Term, side: int) -> bool:
-        """Of one that bends: for each target, it or one of its terms does so strictly when that target moves."""
+        """Of one that bends: as each target moves, it or one of its terms does so strictly."""
         parts = list(self._summands(t))
         candidates = dict.fromkeys([t, *(parts if all(self.bends(part, side) for part in parts) else ())])
         return all(any(self._is_strict(part, side, target) for part in candidates) for target in self.targets)
@@ -168,7 +168,7 @@ class Curvature:
         """A quadratic that is nowhere negative is a sum of squares of affine functions."""
         if self.moving.degree(square) != 2:
             return False
-        free = {t: Input(f"{t.name}#free", domains.REAL, t.shape) for t in self.targets}
+        free: dict[Tensor, Tensor] = {t: Input(f"{t.name}#free", domains.REAL, t.shape) for t in self.targets}
         axes = indices(square)
         anywhere = self.setting.normaliser.value(replace_tensors(formula(axes, square), free))
         return self._has_sign(anywhere) and self._note("a norm of an affine function is convex")
@@ -178,12 +178,13 @@ class Curvature:
 
     def _by_one_argument(self, t: Term, side: int) -> bool:
         funnels = self.moving.funnels(t)
-        if affine := [u for u in funnels if self.moving.degree(u) == 1]:
-            return self._along(t, affine[-1], side, 0)
+        affine = [u for u in funnels if self.moving.degree(u) == 1]
+        if affine and self._along(t, affine[-1], side, 0):
+            return True
         return any(
             self._along(t, u, side, inner) and self.bends(u, inner)
             for u in funnels
-            if u is not t
+            if u is not t and u not in affine
             for inner in (1, -1)
         )
 
@@ -197,30 +198,37 @@ class Curvature:
         )
         x = normaliser.term(symbol[()]).atoms[0]
         shows, rise = self.attempt.shows, slopes.slope(ring, f, x)
-        for tie in (atom for atom in rise.atoms if atom.kind == "zero" and slopes.holds(atom, x)):
-            rise = rise.deciding(tie, False)  # at a kink, every term takes the slope of the same side
-        smooth = slopes.is_smooth(f, x) and all(
-            has_sign(ring, p, needed) for p, needed in slopes.requirements(f) if x in p.nested
-        )
-        if inner and not shows(ring, rise * inner, NONNEGATIVE):
-            return False
-        if smooth and shows(ring, slopes.slope(ring, rise, x), mask):
-            return self._note("its second derivative in its one argument has that sign")
-        if smooth and mask == NONNEGATIVE:
-            return False
-        # Any line through each point, with the function above it, will do: no smoothness is needed.
-        # Between two values of an affine argument lies no end of its range.
-        between = cases.invented(ring, values if inner else Interval(values.low, values.high), f)
-        here, incline = (slopes.substituted(ring, p, x, between.poly) for p in (f, rise))
-        for case, value in cases.pieces(ring, incline):
-            if not all(
-                has_sign(case, p, needed) for p, needed in slopes.requirements(value) if between in p.nested
+        if slopes.is_smooth(f, x) and self._is_defined(ring, f, x):
+            if (inner and not shows(ring, rise * inner, NONNEGATIVE)) or not shows(
+                ring, slopes.slope(ring, rise, x), NONNEGATIVE
             ):
                 return False
+            if mask == NONNEGATIVE or shows(ring, slopes.slope(ring, rise, x), mask):
+                return self._note("its second derivative in its one argument has that sign")
+        one_sided = rise
+        for tie in (atom for atom in rise.atoms if atom.kind == "zero" and slopes.holds(atom, x)):
+            one_sided = one_sided.deciding(tie, False)
+        return any(self._is_supported(f, x, g, inner, mask) for g in dict.fromkeys((one_sided, rise)))
+
+    def _is_supported(self, f: Poly, x: Atom, rise: Poly, inner: int, mask: int) -> bool:
+        """Any line through each point will do, if the function is above it: no smoothness is needed."""
+        ring, shows, values = self.ring, self.attempt.shows, x.data[1]
+        # No end of an affine argument's range lies between two of its values.
+        between = cases.invented(ring, values if inner else Interval(values.low, values.high), f)
+        here, incline = (slopes.substituted(ring, p, x, between.poly) for p in (f, rise))
         step = x.poly - between.poly
         apart = ring.assuming(step, NONZERO) if mask == POSITIVE else ring
-        above = apart is not None and shows(apart, f - here - incline * step, mask)
-        return above and self._note("it has a supporting line at every point")
+        return (
+            apart is not None
+            and all(self._is_defined(case, value, between) for case, value in cases.pieces(ring, incline))
+            and (not inner or shows(ring, incline * inner, NONNEGATIVE))
+            and shows(apart, f - here - incline * step, mask)
+            and self._note("it has a supporting line at every point")
+        )
+
+    @staticmethod
+    def _is_defined(ring: Ring, p: Poly, x: Atom) -> bool:
+        return all(has_sign(ring, q, needed) for q, needed in slopes.requirements(p) if x in q.nested)
 
     def _by_hessian(self, t: Term, side: int, strict_in: Input | None = None) -> bool:
         setting, ring = self.setting, self.setting.ring

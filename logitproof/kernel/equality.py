@@ -4,15 +4,16 @@ from collections.abc import Iterator
 
 from logitproof.kernel import cases
 from logitproof.kernel.merging import openings
-from logitproof.kernel.normal import masks, matrices
+from logitproof.kernel.normal import masks, matrices, sums
 from logitproof.kernel.normal.factoring import FlintRing, numerator
 from logitproof.kernel.normal.masks import NULL
-from logitproof.kernel.normal.polys import Poly, product, var
+from logitproof.kernel.normal.polys import ONE, Poly, product, var
 from logitproof.kernel.normal.ranges import index_size
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.terms import Unsupported
 
-_MAX_CASES, _MAX_DEPTH = 4000, 8
+# Each polynomial that is looked at costs by its size, and more if it is only a guess at a simpler one.
+_BUDGET, _MAX_DEPTH = 100_000, 8
 
 
 class ZeroTest:
@@ -21,14 +22,14 @@ class ZeroTest:
     def __init__(self) -> None:
         self.rules: dict[tuple[str, Poly | None], None] = {}
         self.left: Poly | None = None  # the first case that did not vanish
-        self._budget = _MAX_CASES
+        self._budget = _BUDGET
 
     def __call__(self, ring: Ring, p: Poly) -> bool:
         """Whether a polynomial with no free index is zero."""
         return not p or self._through_inverses(ring, p, 3) or self._vanishes(ring, p, 0)
 
     def _vanishes(self, ring: Ring, p: Poly, depth: int) -> bool:
-        self._budget -= 1
+        self._budget -= 10 + (len(p.terms) + len(p.nested)) * (5 if depth else 1)
         if not p or self._budget < 0:
             return not p
         if indicator := p.indicator:
@@ -124,8 +125,13 @@ def _reductions(ring: Ring, p: Poly, top: Poly) -> Iterator[tuple[str, Poly]]:
             count = ring.size(opening.size)
             if not opening.rest or ring.sign(count) == masks.POSITIVE:
                 yield "merge the sums", opening.term + (opening.rest and opening.rest * ring.power(count, -1))
+    for part in (atom for atom in p.atoms if atom.kind == "prod" and len(atom.bound) == 1):
+        for position, usual, special in sums.set_apart(ring, part.bound[0], part.arg):
+            if special == ONE and (whole := ring.product(part.bound, usual).atom) in p.atoms:
+                value = part.poly * ring.put(usual, {part.bound[0]: position})
+                yield "take one factor out of the product", ring.refresh(top, {whole: value}.get)
     logs = {a: parts for a in p.atoms if a.kind == "log" and (parts := p.coefficients(a)).keys() <= {0, 1}}
     irrational = any(inner.kind in ("root", "sin") for atom in logs for inner in atom.arg.atoms)
     if irrational and all(1 in parts and parts[1].constant is not None for parts in logs.values()):
-        scale = product(Poly.of(parts[1].offset.q) for parts in logs.values())
+        scale = product(Poly.of(int(parts[1].offset.q)) for parts in logs.values())
         yield "take exponentials", ring.exp(p * scale * 2) - 1

@@ -36,8 +36,16 @@ def prove_psd(attempt: Attempt, matrix: Node) -> None:
     entry = setting.value(matrix, [*at[: len(stack)], i, j])
     form = ring.total(bound, ring.entry(v, (i,)) * entry * ring.entry(v, (j,)))
     attempt.steps.append(Step("take the quadratic form", "in any vector"))
-    if not attempt.shows(ring, form, masks.NONNEGATIVE):
+    if attempt.shows(ring, form, masks.NONNEGATIVE):
+        return
+    mirrored = entry + ring.put(entry, {bound[0]: j, bound[1]: i})
+    sign = ring.step(mirrored, masks.POSITIVE) - ring.step(mirrored, masks.NEGATIVE)
+    diagonal = ring.step(i - j, masks.NULL)
+    if not attempt.shows(
+        ring, ring.total(bound[1:], mirrored * (diagonal - (1 - diagonal) * sign)), masks.NONNEGATIVE
+    ):
         raise GiveUp("no rule gives the sign of the quadratic form", attempt.writer.text(form))
+    attempt.steps.append(Step("the diagonal outweighs the rest of its row"))
 
 
 def at_two_points(goal: Goal, statement: Monotone) -> Goal:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import count
+from typing import Any
 
 from logitproof.kernel import terms
 from logitproof.kernel.derivative import derivative
@@ -251,7 +252,7 @@ def exchanged(body: Node, target: tree.Symbol | tree.Named, value: Node) -> Node
     for node in tree.walk(body):
         if node in new or not any(child in new for child in node.children):
             continue
-        parts = {field.name: getattr(node, field.name) for field in fields(node)}
+        parts: dict[str, Any] = {field.name: getattr(node, field.name) for field in fields(node)}
         for name, part in parts.items():
             if isinstance(node, tree.Limit) and node.target is target and name != "point":
                 continue  # a limit binds its own variable
@@ -259,5 +260,6 @@ def exchanged(body: Node, target: tree.Symbol | tree.Named, value: Node) -> Node
                 parts[name] = new.get(part, part)
             elif isinstance(part, tuple):
                 parts[name] = tuple(new.get(item, item) for item in part)
-        new[node] = replace(node, **{**parts, "syntax": None})
+        parts["syntax"] = None
+        new[node] = replace(node, **parts)
     return new.get(body, body)

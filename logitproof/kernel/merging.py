@@ -56,7 +56,7 @@ def _open(
     """A term with several chosen places is opened at each in turn and averaged, which keeps it symmetric."""
     terms, rest = [], []
     for c, term in p.monomials():
-        powers = dict(*term.terms)
+        powers = dict(next(iter(term.terms)))
         chosen = choice([place for place in places if place[0] in powers])
         if not chosen or (linear and sum(powers[atom] for atom in {atom for atom, _ in chosen}) > 1):
             rest.append(term * c)

@@ -33,7 +33,7 @@ class Moving:
         return tuple(Index(next(self._numbers), size) for size in shape)
 
     def _degree(self, t: Term) -> float:
-        """As a polynomial in the targets, at most: 0 if it does not move, and infinite if it is no polynomial."""
+        """As a polynomial in the targets, at most: 0 if it is still, and infinite if it is no polynomial."""
         degrees = [self.degree(arg) for arg in t.args]
         match t:
             case Entry(tensor) if not any(degrees):

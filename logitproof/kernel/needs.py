@@ -12,7 +12,7 @@ from logitproof.kernel.evident import evident_sign
 from logitproof.kernel.limits import LimitNormaliser
 from logitproof.kernel.normal import masks, matrices
 from logitproof.kernel.normal.masks import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE
-from logitproof.kernel.normal.polys import INFINITE, ONE, Atom, Poly, fresh_vars, product, var
+from logitproof.kernel.normal.polys import ONE, Atom, Poly, fresh_vars, product, var
 from logitproof.kernel.normal.ranges import is_whole
 from logitproof.kernel.normalising import axis_variables, variables
 from logitproof.kernel.scalars import is_defined_function, unfold
@@ -38,6 +38,7 @@ from logitproof.language.functions import FUNCTIONS
 Kind = Literal["defined", "sufficient", "smooth", "jump", "kink"]
 Targets = frozenset[Tensor]
 _MAX_NEEDS = 400
+ONE_EXTREME = "one entry alone is the extreme"
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,13 @@ class Needs:
             case Formula(_, body, over, reduction):
                 count = product(ring.size(index.size) for index in over)
                 filled = ring.step(count, NONZERO) if over else ONE
-                yield from _guarded(self._of_term(body, targets), filled)
+                for need in _guarded(self._of_term(body, targets), filled):
+                    # A norm has a name, and the sum of squares under its root has none.
+                    is_root = (
+                        isinstance(body, Op) and body.name == "sqrt" and need.sides == (body.args[0], ZERO)
+                    )
+                    named = is_root and need.mask == NONZERO and not over
+                    yield replace(need, sides=(tensor[tensor.axes], ZERO)) if named else need
                 if reduction in ("max", "logsumexp") and filled != ONE:
                     yield Need(count, NONZERO)
                 if reduction == "max" and self._moves[tensor, targets]:
@@ -126,8 +133,6 @@ class Needs:
                 yield Need(1 - broken, NONZERO, "sufficient")
         first, *others = self.normaliser.limits(tensor)
         for gap in (first - other for other in others if other != first):
-            if INFINITE in gap.atoms:
-                raise Unsupported("a limit that may differ from side to side")
             yield Need(gap, NULL, "sufficient", note="the same limit from both sides")
 
     def _single_winner(self, tensor: Formula, targets: Targets) -> Need:
@@ -136,7 +141,7 @@ class Needs:
         pairs = {a: b.poly for a, b in zip(over, rivals, strict=True)}
         apart = 1 - product(ring.step(a.poly - b, NULL) for a, b in pairs.items())
         gap = body - ring.put(body, pairs)
-        return Need(gap, NONZERO, "kink", apart, self._roomy(targets), note="one entry alone is the extreme")
+        return Need(gap, NONZERO, "kink", apart, self._roomy(targets), note=ONE_EXTREME)
 
     def _roomy(self, targets: Targets) -> bool:
         return all(

@@ -104,6 +104,8 @@ class Normaliser:
             case Formula(_, body, over, "logsumexp"):
                 return ring.log(ring.total(variables(over), ring.exp(self.term(body))))
             case Formula(_, body, over, reduction):
+                if reduction == "max" and all(ring.sign(ring.size(index.size)) == POSITIVE for index in over):
+                    sums.attaining(ring, variables(over), self.term(body))
                 reduce = {"sum": sums.total, "prod": sums.multiply, "max": sums.maximum}[reduction]
                 return reduce(ring, variables(over), self.term(body))
         raise Unsupported(type(tensor).__name__)

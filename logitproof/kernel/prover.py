@@ -7,7 +7,8 @@ from logitproof.kernel.attempt import Attempt, GiveUp
 from logitproof.kernel.convexity import on_a_convex_region, prove_convex
 from logitproof.kernel.identities import prove_equal
 from logitproof.kernel.inequalities import at_two_points, in_symbols, prove_inequality, prove_psd
-from logitproof.kernel.setting import settings
+from logitproof.kernel.normal import clock
+from logitproof.kernel.setting import forget, settings
 from logitproof.kernel.terms import Unsupported
 from logitproof.language import tree
 from logitproof.language.printing import show
@@ -19,7 +20,7 @@ from logitproof.results import Step
 class Proof:
     conditions: tuple[str, ...]
     steps: tuple[Step, ...]
-    # It covers only the points where `given` holds and the sides are defined, and does not show that there are any.
+    # It covers the points where `given` holds and the sides are defined, and does not show that any exist.
     needs_witness: bool = False
 
 
@@ -29,7 +30,17 @@ class Stuck:
     residual: str = ""
 
 
-def prove(goal: Goal) -> Proof | Stuck:
+def prove(goal: Goal, seconds: float = 8) -> Proof | Stuck:
+    """`seconds` is processor time. One long step in SymPy or FLINT can overrun it."""
+    try:
+        with clock.limited(seconds):
+            return _attempted(goal)
+    except clock.OutOfTime:
+        forget()  # what was cut short has left half-made answers
+        return Stuck(f"the prover ran out of time after {seconds:g} s")
+
+
+def _attempted(goal: Goal) -> Proof | Stuck:
     try:
         restated = _restated(goal)
         attempts = [Attempt(restated, setting) for setting in settings(restated)]
@@ -82,6 +93,7 @@ def _opening(goal: Goal) -> list[Step]:
     steps = [Step("unfold the definitions", ", ".join(names))] if names else []
     if symbolic := [name for name, (least, most) in goal.dimensions.items() if least != most]:
         steps.append(Step("write entry by entry", f"for every {', '.join(symbolic)}"))
+    steps += [Step("take the limit", show(n.syntax)) for n in nodes if isinstance(n, tree.Limit) and n.syntax]
     return steps + [
         Step("differentiate", show(n.syntax)) for n in nodes if isinstance(n, tree.Derivative) and n.syntax
     ]

@@ -53,7 +53,7 @@ def _of_irreducible(ring: Ring, f: Poly, flat: bool) -> bool:
     if not ring.sign(f) & NULL:
         return True
     if (atom := f.atom) and atom.kind in ("root", "prod"):
-        return is_rare(ring, *cases.closed(ring, atom.arg), flat)
+        return is_rare(ring, cases.closed(ring, atom.arg)[0], flat)
     if any(_is_nonzero_at(ring, f, witness) for witness in _witnesses(ring, f)):
         return True
     for root in (atom for atom in f.atoms if atom.kind == "root" and is_continuous(atom.arg)):
@@ -144,7 +144,9 @@ def _values(ring: Ring, symbol: Atom) -> list[Witness]:
     if low is not None and high is not None:
         start, stride = (3 * low + high) / 4, (high - low) / 8
     elif low is not None or high is not None:
-        start, stride = (low + 1, Fraction(1)) if low is not None else ((high or 0) - 1, Fraction(-1))
+        start, stride = (
+            (low + 1, Fraction(1)) if low is not None else ((high or Fraction(0)) - 1, Fraction(-1))
+        )
     else:
         start, stride = Fraction(0), Fraction(1)
     patterns: list[Witness] = [lambda entry, k=k: Poly.of(k) for k in (1, 0, 3)]  # type: ignore[misc]

@@ -39,6 +39,7 @@ _SYMPY: dict[str, Callable[..., Any]] = {
     "equal": _test(sympy.Eq),
     "where": lambda test, yes, no: sympy.Piecewise((yes, sympy.Ne(test, 0)), (no, True)),
     "arctan": sympy.atan,
+    "arcsinh": sympy.asinh,
     "gammaln": sympy.loggamma,
     **{
         name: getattr(sympy, name)

@@ -30,7 +30,7 @@ class Setting:
 
     def positions(self, *nodes: Node) -> list[Poly]:
         """An arbitrary entry of nodes that are scalars or have one shape."""
-        return cases.arbitrary(self.ring, max((node.shape for node in nodes), key=len))
+        return cases.arbitrary(self.ring, next((node.shape for node in nodes if node.shape), ()))
 
     def value(self, node: Node, at: Sequence[Poly], normaliser: LimitNormaliser | None = None) -> Poly:
         return (normaliser or self.normaliser).entry(self.lowering.tensor(node), at if node.shape else ())
@@ -47,11 +47,15 @@ def settings(goal: Goal) -> list[Setting]:
     bounded = tuple(sorted(item for item in goal.dimensions.items() if item[1] != (1, None)))
     if len(_lowering().origins) > _MAX_KEPT:
         _lowering.cache_clear()
-        _settings.cache_clear()
+        forget()
     # What one goal has learnt is not left for the next, so that no verdict depends on the order of claims.
     if any(s.ring.lemmas or len(s.ring.memory) > _MAX_KEPT for s in _settings(goal.given, bounded)):
-        _settings.cache_clear()
+        forget()
     return _settings(goal.given, bounded)
+
+
+def forget() -> None:
+    _settings.cache_clear()
 
 
 @lru_cache(maxsize=1)

@@ -14,6 +14,7 @@ from logitproof.language.parsing import parse
 from logitproof.language.printing import show
 from logitproof.language.syntax import Binary, Call, Expr, Name
 
+_MAX_PARTS, _MAX_CHARACTERS = 80, 600
 _OPERATORS = {mask: op for op, mask in masks.RELATIONS.items()}
 
 
@@ -24,10 +25,10 @@ class Writer:
         self._taken = set(taken)
         self._names: dict[Atom, str] = {}
 
-    def text(self, p: Poly, most: int = 300) -> str:
-        if len(p.nested) + len(p.terms) > most:
-            return f"a formula of {len(p.terms)} terms"
-        return show(self.expression(p))
+    def text(self, p: Poly) -> str:
+        small = len(p.nested) + len(p.terms) <= _MAX_PARTS and sum(a.kind == "inv" for a in p.atoms) <= 4
+        text = show(self.expression(p)) if small else ""
+        return text if 0 < len(text) <= _MAX_CHARACTERS else f"a long formula, of {len(p.terms)} terms"
 
     def relation(self, p: Poly, mask: int) -> str:
         return show(self._relation(p, mask))
@@ -63,11 +64,11 @@ class Writer:
             if isinstance(base, Atom):
                 if base.kind == "exp":
                     continue
-                base, e = self._atom(base), -e if base.kind == "inv" else e
+                e, base = -e if base.kind == "inv" else e, self._atom(base)
             if abs(e) == Fraction(1, 2):
                 base = Call("sqrt", (base,))
             elif abs(e) != 1:
-                base = Binary("**", base, self.expression(Poly.of(abs(e))))
+                base = Binary("**", base, self.expression(Poly.of(max(e, -e))))
             (above if e > 0 else below).append(base)
         if scores:
             above.append(Call("exp", (self.expression(scores),)))

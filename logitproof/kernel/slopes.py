@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from logitproof.kernel.normal import signs, special
+from logitproof.kernel.normal.factoring import factor
 from logitproof.kernel.normal.masks import NONZERO, POSITIVE
 from logitproof.kernel.normal.polys import ONE, ZERO, Atom, Exponent, Poly, exponent
 from logitproof.kernel.normal.ring import Ring
@@ -81,6 +82,10 @@ def _of_function(ring: Ring, atom: Atom) -> Poly:
 def solution(ring: Ring, f: Poly, x: Atom) -> Poly | None:
     """A guess at the `x` that makes `f` zero. It may be undefined, so nothing may rest on it unchecked."""
     moving = [atom for atom in f.atoms if holds(atom, x)]
+    if len(moving) > 1 and all(atom.kind == "log" for atom in moving) and len(f.terms) < 8:
+        ratio = ring.exp(f) - 1
+        bases = () if ratio.indicator else (base for base, e in factor(ratio).powers if e > 0)
+        return next((found for base in bases if (found := solution(ring, base, x)) is not None), None)
     if len(moving) != 1:
         plain = signs.comparable(ring, f) if moving else None
         return None if plain is None else solution(ring, plain, x)

@@ -38,7 +38,7 @@ def piecewise(function: Callable[..., Poly], *args: Poly) -> Poly:
 
 def power(ring: Ring, base: Poly, e: Exponent) -> Poly:
     """To a rational power; a root is of something that is not negative."""
-    if abs(e) > _MAX_POWER and not all(atom.kind == "exp" for atom in base.atoms):
+    if max(e, -e) > _MAX_POWER and not all(atom.kind == "exp" for atom in base.atoms):
         raise Unsupported("a power this high")
     if isinstance(e, int) and e >= 0:
         return base**e
@@ -174,7 +174,7 @@ def step(ring: Ring, p: Poly, mask: int) -> Poly:
 
 
 def signum(ring: Ring, p: Poly, tie: Callable[[Poly], Poly] | None = None) -> Poly:
-    """-1, 0 or 1, for a polynomial with no indicator. `tie` gives the value where a factor is zero instead."""
+    """-1, 0 or 1, for a polynomial with no indicator. `tie` gives its value where a factor is zero."""
     known = ring.sign(p)
     if masks.is_single(known):
         return Poly.of({POSITIVE: 1, NEGATIVE: -1}.get(known, 0))

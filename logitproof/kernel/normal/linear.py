@@ -25,7 +25,7 @@ def contradictory(constraints: list[Constraint]) -> bool:
         if not uses or len(rows) > _MAX_ROWS:
             return False
         unknown = min(uses, key=lambda m: (uses[m][0] * uses[m][1], Poly({m: fmpq(1)}).code))
-        above = [(p.scaled(1 / c), s) for p, s in rows if (c := p.terms.get(unknown, 0)) > 0]
-        below = [(p.scaled(-1 / c), s) for p, s in rows if (c := p.terms.get(unknown, 0)) < 0]
+        above = [(p.scaled(1 / c), s) for p, s in rows if (c := p.terms.get(unknown, fmpq(0))) > 0]
+        below = [(p.scaled(-1 / c), s) for p, s in rows if (c := p.terms.get(unknown, fmpq(0))) < 0]
         rows = {row for row in rows if unknown not in row[0].terms}
         rows |= {(p + q, s or t) for p, s in above for q, t in below}

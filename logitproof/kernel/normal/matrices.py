@@ -66,7 +66,7 @@ def _scale(ring: Ring, m: Atom) -> tuple[Poly, Atom]:
     body = m.arg * ring.power(scale, -1)
     # The largest coefficient is the same for a matrix and its transpose.
     number = max(body.terms.values(), key=lambda c: (abs(c), c))
-    return scale.scaled(number), matrix(ring, *m.bound, body.scaled(1 / number))
+    return scale.scaled(number), matrix(ring, m.bound[0], m.bound[1], body.scaled(1 / number))
 
 
 def _square_factors(ring: Ring, m: Atom) -> tuple[Atom, Atom] | None:
@@ -117,9 +117,19 @@ def _inverted(ring: Ring, m: Atom) -> Atom | None:
     return None
 
 
+def _is_polynomial(p: Poly) -> bool:
+    """And so defined everywhere."""
+    parts = (p, *(arg for atom in p.nested for arg in atom.args))
+    powers = (item for q in parts for monomial in q.terms for item in monomial)
+    return all(e > 0 and atom.kind in ("sym", "sum", "var", "zero") for atom, e in powers)
+
+
 def determinant(ring: Ring, m: Atom) -> Poly:
     if rows := _rows(ring, m):
-        return _expanded(rows)
+        value = _expanded(rows)
+        if _is_polynomial(m.arg):
+            ring.learn(value, ring.definiteness(m))  # the expansion hides it
+        return value
     if not m.arg:
         return step(ring, ring.size(m.bound[0].size), NULL)
     if (diagonal := _diagonal(ring, m)) is not None:
@@ -181,8 +191,6 @@ def definiteness(ring: Ring, m: Atom) -> int:
 
     The determinant of such a matrix has that sign too, symmetric or not.
     """
-    if (known := ring.definite.get(m)) is not None:
-        return known
     row, column = m.bound
     delta = step(ring, row.poly - column.poly, NULL).atom
     off = m.arg.deciding(delta, False) if delta else m.arg

@@ -28,6 +28,7 @@ from zlib import crc32
 
 from flint import fmpq
 
+from logitproof.kernel.normal import clock
 from logitproof.kernel.terms import Unsupported, postorder
 from logitproof.language.domains import POSITIVE
 from logitproof.language.sizes import Size
@@ -280,6 +281,8 @@ class Poly:
             raise Unsupported("a normal form of this size")
         terms: dict[Monomial, fmpq] = {}
         for first, a in self.terms.items():
+            if len(other.terms) > 8:
+                clock.check()
             for second, b in other.terms.items():
                 for monomial, c in _settled(times(first, second)).terms.items():
                     terms[monomial] = terms.get(monomial, 0) + a * b * c
@@ -361,7 +364,7 @@ def _pivot(monomial: Monomial, q: Poly) -> Monomial | None:
         return None  # their own rules would undo the division, without end
     powers, top = dict(monomial), q.atoms[-1]
     have, step = powers.get(top, 0), dict(q.lead)[top]
-    if abs(have) > 64 * step:
+    if max(have, -have) > 64 * step:
         return None
     if len(q.terms) > 2:
         return q.lead if all(powers.get(atom, 0) >= e for atom, e in q.lead) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from math import ceil, floor
 from typing import TYPE_CHECKING
 
 from flint import arb, ctx, fmpq
@@ -45,6 +46,20 @@ def meet(a: Interval, b: Interval) -> Interval:
     return Interval(low.low, high.high, low.low_closed, high.high_closed)
 
 
+def without(bounds: Interval, excluded: set[Fraction]) -> Interval:
+    """The bounds of a whole number that is none of these."""
+    low = None if bounds.low is None else ceil(bounds.low) if bounds.low_closed else floor(bounds.low) + 1
+    high = (
+        None if bounds.high is None else floor(bounds.high) if bounds.high_closed else ceil(bounds.high) - 1
+    )
+    while low is not None and low in excluded:
+        low += 1
+    while high is not None and high in excluded:
+        high -= 1
+    first, last = (None if end is None else Fraction(end) for end in (low, high))
+    return Interval(first, last, first is not None, last is not None)
+
+
 def by_sign(mask: int, centre: Fraction = _0) -> Interval:
     """The values whose difference from the centre has this sign."""
     found = _BY_SIGN.get(mask, domains.REAL)
@@ -67,6 +82,8 @@ def of_domain(domain: domains.Domain) -> Interval:
             return domain
         case Finite(values):
             return Interval(values[0], values[-1], True, True)
+        case Range(size) if size.fixed:
+            return Interval(_0, Fraction(size.fixed - 1), True, True)
         case Range() | domains.NATURAL:
             return domains.NONNEGATIVE
         case domains.SIMPLEX:

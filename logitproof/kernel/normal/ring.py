@@ -1,13 +1,24 @@
-"""The normal form under a set of assumptions. A ring never changes what it assumes; `assuming` makes another."""
+"""The normal form under a set of assumptions, which never change: `assuming` makes another ring."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
-from logitproof.kernel.normal import elementary, masks, matching, matrices, ranges, signs, special, sums
+from logitproof.kernel.normal import (
+    clock,
+    elementary,
+    masks,
+    matching,
+    matrices,
+    ranges,
+    signs,
+    special,
+    sums,
+)
 from logitproof.kernel.normal.factoring import factor
 from logitproof.kernel.normal.masks import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE
 from logitproof.kernel.normal.polys import ZERO, Atom, Exponent, Pole, Poly, fresh_vars, product
@@ -42,7 +53,6 @@ class Ring:
         self.equated: frozenset[str] = frozenset()  # these too, and those that an equality defines
         # Signs seen in how a formula was written, which its expansion hides.
         self.lemmas: dict[Fact, None] = {}
-        self.definite: dict[Atom, int] = {}
         self.memory: dict[Any, Any] = {}
 
     def copy(self) -> Ring:
@@ -52,6 +62,7 @@ class Ring:
 
     def remember(self, key: Any, compute: Callable[..., Any], *args: Any) -> Any:
         if key not in self.memory:
+            clock.check()
             self.memory[key] = compute(*args)
         return self.memory[key]
 
@@ -187,14 +198,17 @@ class Ring:
 
     def bounds(self, atom: Atom) -> Interval:
         def find() -> Interval:
-            found = ranges.bounds(self, atom)
-            for fact in self.facts_about(atom.poly):
+            found, facts = ranges.bounds(self, atom), self.facts_about(atom.poly)
+            for fact in facts:
                 parts = fact.poly.coefficients(atom)
                 if fact.poly.atoms == (atom,) and parts.keys() <= {0, 1}:
                     slope = parts[1].offset
                     side = masks.multiplied((fact.mask, masks.of_number(slope)))
                     found = ranges.meet(found, ranges.by_sign(side, fraction(-fact.poly.offset / slope)))
-            return found
+            excluded = {
+                -f.poly.offset for f in facts if f.mask == NONZERO and (f.poly - f.poly.offset).atom is atom
+            }
+            return ranges.without(found, set(map(fraction, excluded))) if is_whole(atom.poly) else found
 
         return self._guarded(("bounds", atom), domains.REAL, find)
 
@@ -211,6 +225,7 @@ class Ring:
     def _guarded(self, key: Any, meanwhile: Any, compute: Callable[[], Any]) -> Any:
         """A question that leads back to itself gets the answer that says nothing."""
         if key not in self.memory:
+            clock.check()
             self.memory[key] = meanwhile
             self.memory[key] = compute()
         return self.memory[key]
@@ -225,7 +240,7 @@ class Ring:
         return inside and is_whole(position)
 
     def facts_about(self, p: Poly, linked: bool = False) -> list[Fact]:
-        """Those that share an atom with `p`, or are linked to it by others, at the positions that it reads."""
+        """Those that share an atom with `p`, or are linked to it, at the positions that it reads."""
         if not self.facts and not self.lemmas:
             return []
         pool = self._guarded(("facts", p), [], lambda: list(self._instances(p)))
@@ -309,8 +324,11 @@ class Ring:
             if ring and fact.mask == NULL:
                 ring = ring._equating(fact.poly)
             elif ring:
-                ring.facts += (fact,)
-                ring.memory = {}
+                older, ring.facts, ring.memory = ring.facts_about(fact.poly), (*ring.facts, fact), {}
+                # A sign for one factor may contradict what was assumed of a product.
+                products = (f for f in older if not f.poly.free and not _is_linear(f.poly))
+                if any(not signs.by_factors(ring, f.poly) & f.mask for f in products):
+                    return None
         return ring
 
     def equating(self, zero: Poly) -> Ring | None:
@@ -355,7 +373,8 @@ class Ring:
         def rank(atom: Atom) -> tuple[bool, ...]:
             return atom.kind != "sym", is_whole(atom.poly), bool(atom.args), not _is_unbounded(atom)
 
-        for atom in sorted(zero.atoms[::-1], key=rank):
+        backwards = zero.atoms[::-1]  # of equal ranks, the last atom is solved for
+        for atom in sorted(backwards, key=rank):
             parts = zero.coefficients(atom)
             if atom.kind not in ("sym", "dim", "max", "det", "log") or not {1} <= parts.keys() <= {0, 1}:
                 continue
@@ -384,14 +403,16 @@ class Ring:
             values[NONZERO] = p.deciding(null, False)
         for mask, value in values.items():
             if ring := self.remember(("case", indicator.arg, mask), self.assuming, indicator.arg, mask):
-                try:
+                with suppress(Unsupported):
                     value = ring.refresh(value)
-                except Unsupported:
-                    pass
                 yield ring, value
 
 
 _ANSWERS = ("sign", "bounds", "atom", "definite", "facts", "case")
+
+
+def _is_linear(p: Poly) -> bool:
+    return all(sum(max(e, -e) for _, e in monomial) <= 1 for monomial in p.terms)
 
 
 def _is_unbounded(atom: Atom) -> bool:

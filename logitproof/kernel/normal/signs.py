@@ -22,7 +22,7 @@ _MAX_INDICATORS, _MAX_SHIFTED_TERMS, _MAX_SHIFTED_DEGREE = 6, 200, 12
 def sign(ring: Ring, p: Poly) -> int:
     """Every case that `p` may be in, for any values of its free indices. It may name too many."""
     mask = ANY
-    for rule in (termwise, _by_balls, _by_facts, _by_cases, _by_factors, _by_bounds, _by_linear_arithmetic):
+    for rule in (termwise, _by_balls, _by_facts, _by_cases, by_factors, _by_bounds, _by_linear_arithmetic):
         mask &= rule(ring, p)
         if masks.is_single(mask):
             break
@@ -58,7 +58,7 @@ def _by_facts(ring: Ring, p: Poly) -> int:
     if len(p.atoms) == 1 and p.atoms[0].kind == "sym" and isinstance(domain := p.atoms[0].data[1], Finite):
         parts = p.coefficients(p.atoms[0])
         if min(parts) >= 0:
-            values = (sum(c * v**e for e, c in parts.items()) for v in domain.values)
+            values = (sum(c * v ** int(e) for e, c in parts.items()) for v in domain.values)
             mask &= sum({masks.of_number(Poly.of(value).offset) for value in values})
     return mask
 
@@ -77,7 +77,7 @@ def _by_cases(ring: Ring, p: Poly) -> int:
     return mask
 
 
-def _by_factors(ring: Ring, p: Poly) -> int:
+def by_factors(ring: Ring, p: Poly) -> int:
     if p.indicator or len(p.terms) == 1:
         return ANY
     factors = factor(p)

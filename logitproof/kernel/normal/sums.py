@@ -245,19 +245,22 @@ def multiply(ring: Ring, bound: Bound, body: Poly) -> Poly:
     return product(parts)
 
 
+def set_apart(ring: Ring, index: Atom, body: Poly) -> Iterator[tuple[Poly, Poly, Poly]]:
+    """A position at which the body has a formula of its own, the usual formula, and that one."""
+    for delta in body.atoms:
+        if delta.kind == "zero" and index in delta.free:
+            for position in (index.poly - delta.arg, index.poly + delta.arg):
+                if index not in position.free and ring.in_range(position, index.size):
+                    yield position, body.deciding(delta, False), body.deciding(delta, True)
+
+
 def _but_one(ring: Ring, bound: Bound, body: Poly) -> Poly | None:
     """A product with one factor set apart, if the usual factor is never zero."""
-    for delta in body.atoms:
-        if delta.kind == "zero" and len(bound) == 1 and (index := bound[0]) in delta.free:
-            for position in (index.poly - delta.arg, index.poly + delta.arg):
-                usual = body.deciding(delta, False)
-                if (
-                    index not in position.free
-                    and ring.in_range(position, index.size)
-                    and not ring.sign(usual) & NULL
-                ):
-                    ratio = body.deciding(delta, True) * ring.power(usual, -1)
-                    return multiply(ring, bound, usual) * ring.put(ratio, {index: position})
+    for position, usual, special in set_apart(ring, bound[0], body) if len(bound) == 1 else ():
+        if not ring.sign(usual) & NULL:
+            return multiply(ring, bound, usual) * ring.put(
+                special * ring.power(usual, -1), {bound[0]: position}
+            )
     return None
 
 
@@ -277,6 +280,13 @@ def maximum(ring: Ring, bound: Bound, body: Poly) -> Poly:
             if isinstance(e, int) and base.free.isdisjoint(bound) and ring.sign(base) == POSITIVE:
                 scale *= ring.power(base, e)
     return body - moving + scale * _binder(ring, "max", bound, moving * ring.power(scale, -1))
+
+
+def attaining(ring: Ring, bound: Bound, body: Poly) -> Poly:
+    """1 where the body is at its maximum over ranges that are not empty, as it is somewhere."""
+    attains = step(ring, body - maximum(ring, bound, body), NULL)
+    ring.learn(total(ring, bound, attains), POSITIVE)
+    return attains
 
 
 def _binder(ring: Ring, kind: str, bound: Bound, body: Poly) -> Poly:

@@ -41,7 +41,7 @@ def _factors(goal: Sign) -> Iterator[Way]:
     if len(unsure) <= 1:
         # Beside a denominator, the terms of a sum or of a slope may be simpler than they are over it.
         cleared = any(e < 0 for _, e in factors.powers) and sum(a.kind == "sym" for a in rest.nested) > 1
-        if rest != goal.poly:
+        if rest != goal.poly and not any(f.poly.terms.keys() == goal.poly.terms.keys() for f in nonzero):
             yield "factor" if cleared else "", [goal.of(rest), *nonzero]
         return
     first, e = min(unsure, key=lambda item: (len(item[0].nested), len(item[0].terms)))
@@ -76,7 +76,9 @@ def _real_roots(goal: Sign) -> Iterator[Way]:
         (e, closed) for e, closed in ((low, bounds.low_closed), (high, bounds.high_closed)) if e is not None
     ]
     spared = sum(f.eval(end) == 0 for end, closed in ends if not (closed and goal.strict))
-    inside = (low + high) / 2 if len(ends) == 2 else low + 1 if low is not None else (high or 0) - 1
+    inside = (
+        (ends[0][0] + ends[1][0]) / 2 if len(ends) == 2 else low + 1 if low is not None else (high or 0) - 1
+    )
     if f.count_roots(low, high) == spared and f.eval(inside) > 0:
         yield "count the real roots", []
 

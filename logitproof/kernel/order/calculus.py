@@ -19,7 +19,7 @@ from logitproof.kernel.terms import Unsupported
 from logitproof.language import domains
 from logitproof.language.domains import Interval
 
-_MAX_VARIABLES, _MAX_BOXES = 4, 20_000
+_MAX_VARIABLES, _MAX_BOXES = 4, 600
 
 
 def variables(p: Poly) -> list[Atom]:
@@ -74,9 +74,8 @@ def _opened(goal: Sign, x: Atom) -> tuple[Atom, Poly, list[Sign]]:
     ring, p = goal.ring, goal.poly
     low, high = _ends(ring, x)
     t = cases.invented(ring, Interval(low, high), p)
-    needed = [
-        Sign(ring, substituted(ring, q, x, t.poly), mask) for q, mask in requirements(p) if x in q.nested
-    ]
+    moving = ((q, mask) for q, mask in requirements(p) if x in q.nested)
+    needed = [Sign(ring, substituted(ring, q, x, t.poly), mask) for q, mask in moving]
     needed += [found for end in (low, high) if end is not None for found in _at(goal, x, Poly.of(end))]
     return t, substituted(ring, p, x, t.poly), needed
 
@@ -118,8 +117,7 @@ def _monotone(goal: Sign) -> Iterator[Way]:
                 rising, rule = d * -side, "follow the slope from an end"
                 yield rule, [goal.of(end), goal.weak(rising), *beside, *needed]
                 if goal.strict:
-                    mask = NONNEGATIVE if _has_isolated_zeros(ring, d, t) else POSITIVE
-                    yield rule, [goal.weak(end), Sign(ring, rising, mask), *beside, *needed]
+                    yield rule, [goal.weak(end), _strictly(ring, rising, t), *beside, *needed]
             if len(ends) == 2:
                 bend = -slope(ring, d, t)
                 first = [*map(goal.weak, ends.values()), goal.of(bend)]
@@ -176,6 +174,36 @@ def _given_bounds(ring: Ring, x: Atom) -> list[Poly]:
     return [p for p in found if p is not None and not p.indicator and not p.free and p.constant is None]
 
 
+def _from_a_bound(goal: Sign) -> Iterator[Way]:
+    """From a bound that is given, along a slope that has one sign over the atom's whole range."""
+    ring = goal.ring
+    for x in variables(goal.poly)[:_MAX_VARIABLES]:
+        for bound in _given_bounds(ring, x):
+            side = {POSITIVE: 1, NEGATIVE: -1}.get(ring.sign(x.poly - bound) & NONZERO)
+            low, high = _ends(ring, x)
+            if side is None or not _is_within(goal.poly, bound):
+                continue
+            inside = [
+                goal.positive((bound - end) * s) for end, s in ((low, 1), (high, -1)) if end is not None
+            ]
+            t, whole, needed = _opened(goal, x)
+            rising, needed = slope(ring, whole, t) * side, [*inside, *needed, *definedness(goal, bound)]
+            start, rule = substituted(ring, goal.poly, x, bound), "follow the slope from a bound"
+            yield rule, [goal.of(start), goal.weak(rising), *needed]
+            if goal.strict:
+                apart = goal.positive((x.poly - bound) * side)
+                yield rule, [goal.weak(start), apart, _strictly(ring, rising, t), *needed]
+
+
+def _strictly(ring: Ring, rising: Poly, t: Atom) -> Sign:
+    """What a slope needs for the function to rise strictly."""
+    return Sign(ring, rising, NONNEGATIVE if _has_isolated_zeros(ring, rising, t) else POSITIVE)
+
+
+def _is_within(p: Poly, point: Poly) -> bool:
+    return all(atom in p.nested for atom in point.nested if atom.kind == "sym")
+
+
 def _landmarks(goal: Sign, x: Atom) -> Iterator[Poly]:
     ring, p = goal.ring, goal.poly
     d = slope(ring, p, x)
@@ -187,8 +215,7 @@ def _landmarks(goal: Sign, x: Atom) -> Iterator[Poly]:
     for point in dict.fromkeys((*guesses, *given)):
         if point is None or point.indicator or point in ends:
             continue
-        present = all(atom in p.nested for atom in point.nested if atom.kind == "sym")
-        if (point in given and present) or (
+        if (point in given and _is_within(p, point)) or (
             ring.sign(x.poly - point) & NONZERO == NONZERO and _is_flat(ring, p, d, x, point)
         ):
             yield point
@@ -210,13 +237,13 @@ def _beside(goal: Sign, x: Atom, point: Poly, side: int) -> list[Sign]:
     end = _ends(ring, x)[side > 0]
     far = None if end is None else Poly.of(end)
     for bound in _given_bounds(ring, x):
-        if bound != point and not ring.sign((bound - x.poly) * side) & NEGATIVE:
-            if all(not ring.sign(q) & ~mask for q, mask in requirements(bound)):
-                far = bound
+        beyond = bound != point and not ring.sign((bound - x.poly) * side) & NEGATIVE
+        if beyond and all(not ring.sign(q) & ~mask for q, mask in requirements(bound)):
+            far = bound
     at_far = [] if far is None else _at(goal, x, far)
     if point.constant is not None and (far is None or far.constant is not None):
-        ends = (ranges.fraction(point.offset), None if far is None else ranges.fraction(far.offset))
-        value = cases.invented(ring, Interval(*ends[::side]), p).poly
+        near, last = ranges.fraction(point.offset), None if far is None else ranges.fraction(far.offset)
+        value = cases.invented(ring, Interval(near, last) if side > 0 else Interval(last, near), p).poly
     elif far is None:
         value = point + cases.invented(ring, domains.POSITIVE, p).poly * side
     else:
@@ -240,6 +267,8 @@ def _boxes(goal: Sign) -> Iterator[Way]:
         span = 4 if margin > Fraction(1, 100) else 30
         first = Fraction(min(high or 0, 0) - span) if low is None else low + reach * margin
         last = Fraction(max(low or 0, 0) + span) if high is None else high - reach * margin
+        if margin and reach <= Fraction(1, 16):
+            return
         if (margin or None not in (low, high)) and _is_positive_between(p, d, x, first, last):
             rest = [*_beside(goal, x, Poly.of(first), -1), *_beside(goal, x, Poly.of(last), 1)]
             yield "cover its range with balls", rest
@@ -249,7 +278,7 @@ def _boxes(goal: Sign) -> Iterator[Way]:
 
 def _is_positive_between(p: Poly, d: Poly, x: Atom, low: Fraction, high: Fraction) -> bool:
     """On the closed interval, by bisection and the mean value theorem."""
-    boxes = [(low, high)]
+    boxes = [(low, low), (low, high), (high, high)]
     with ctx.workprec(256):
         for _ in range(_MAX_BOXES):
             if not boxes:
@@ -258,7 +287,7 @@ def _is_positive_between(p: Poly, d: Poly, x: Atom, low: Fraction, high: Fractio
             middle = (a + b) / 2
             box, centre = arb(rational(a)).union(arb(rational(b))), arb(rational(middle))
             value = ranges.enclosure(p, at={x: centre})
-            if value is None or not value > 0 or b - a < Fraction(1, 2**24):
+            if value is None or not value > 0:
                 return False
             whole = ranges.enclosure(p, at={x: box})
             if whole is not None and whole > 0:
@@ -269,4 +298,4 @@ def _is_positive_between(p: Poly, d: Poly, x: Atom, low: Fraction, high: Fractio
     return False
 
 
-RULES = (_split, _monotone, _boxes)
+RULES = (_from_a_bound, _split, _monotone, _boxes)

@@ -93,7 +93,8 @@ class _Point:
                 size = max(least, 3 if self._random(atom.data).random() < 0.25 else 2)
                 return arb(min(size, most or size))
             case "sym":
-                return self._entry(*atom.data, tuple(self._whole(arg, at) for arg in atom.args))
+                name, domain, shape = atom.data
+                return self._entry(name, domain, shape, tuple(self._whole(arg, at) for arg in atom.args))
             case "pos" | "zero":
                 if not masks.is_single(sign := _sign(self._value(atom.arg, at))):
                     raise _Unclear
@@ -109,7 +110,7 @@ class _Point:
                 whole = arb_mat(size, size, [self._value(m.arg, i) for i in self._positions(m.bound, at)])
                 if atom.kind == "det":
                     return whole.det()
-                return whole.inv(nonstop=True)[tuple(self._whole(arg, at) for arg in atom.args[1:])]
+                return whole.inv(nonstop=True)[self._whole(atom.args[1], at), self._whole(atom.args[2], at)]
             case "smooth":
                 return (self._value(atom.arg, at) + arb.pi() * atom.data[1] / 2).sin()
         return ranges.applied(atom, [self._value(arg, at) for arg in atom.args])
@@ -137,9 +138,9 @@ class _Point:
         if low is not None and high is not None:
             return low + (high - low) * random.betavariate(0.6, 0.6)
         distance = arb(random.lognormvariate(0, 1.4))
-        if low is None and high is None:
-            return distance * random.choice((-1, 1))
-        return low + distance if low is not None else high - distance
+        if low is not None:
+            return low + distance
+        return distance * random.choice((-1, 1)) if high is None else high - distance
 
 
 def _sign(ball: arb) -> int:

@@ -7,12 +7,12 @@ from logitproof.kernel.normal import masks
 from logitproof.kernel.normal.masks import NEGATIVE, NONZERO, NULL, POSITIVE
 from logitproof.kernel.normal.polys import Poly
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.order import algebra, calculus, summing
+from logitproof.kernel.order import algebra, calculus, definite, summing
 from logitproof.kernel.order.goals import Rule, Sign, Way
 from logitproof.kernel.order.samples import Samples
 from logitproof.kernel.terms import Unsupported
 
-_RULES: tuple[Rule, ...] = (*algebra.RULES, *summing.RULES, *calculus.RULES)
+_RULES: tuple[Rule, ...] = (*algebra.RULES, *definite.RULES, *summing.RULES, *calculus.RULES)
 _DEPTHS, _MAX_TERMS = (2, 4, 6, 9, 13), 400
 Used = tuple[str, ...]
 
@@ -20,7 +20,7 @@ Used = tuple[str, ...]
 class Search:
     """`budget` counts the ways that may be tried, so the outcome does not depend on the machine."""
 
-    def __init__(self, budget: int = 4000) -> None:
+    def __init__(self, budget: int = 2500) -> None:
         self._budget = budget
         self._samples = Samples()
         self._proved: dict[Sign, Used] = {}
@@ -60,7 +60,7 @@ class Search:
             if rule and goals and not depth:
                 self._cut_short = True
                 return None
-            self._budget -= 1
+            self._budget -= 1 + len(goal.poly.terms) // 8
             if (used := self._all(goals, depth - bool(rule))) is not None:
                 self._proved[goal] = (rule, *used) if rule else used
                 return self._proved[goal]
@@ -82,6 +82,15 @@ def has_sign(ring: Ring, p: Poly, mask: int) -> bool:
     return masks.within(ring.sign(p), mask) or Search(300).prove(ring, p, mask) is not None
 
 
+def _deciding(goal: Sign) -> Iterator[Way]:
+    """A test may always come out one way, for a reason that splitting into cases does not see."""
+    ring, p, mask = goal
+    for test in dict.fromkeys(atom.arg for atom in p.atoms if atom.kind in ("pos", "zero")):
+        for sign in (POSITIVE, NEGATIVE, masks.NONNEGATIVE, masks.NONPOSITIVE):
+            if len(test.terms) > 1 and (case := ring.assuming(test, sign)) and case is not ring:
+                yield "settle a test", [Sign(ring, test, sign), Sign(case, cases.refreshed(case, p), mask)]
+
+
 def _ways(goal: Sign) -> Iterator[Way]:
     """A way with no name only restates the goal."""
     ring, p, mask = goal
@@ -89,6 +98,7 @@ def _ways(goal: Sign) -> Iterator[Way]:
         yield "", [goal.of(*cases.closed(ring, p))]
     elif p.indicator:
         yield "", [Sign(case, value, mask) for case, value in ring.cases(p, p.indicator)]
+        yield from _deciding(goal)
     elif (narrower := list(cases.settled(ring, p))) != [ring]:
         yield "", [Sign(case, cases.refreshed(case, p), mask) for case in narrower]
     elif mask in (NEGATIVE, masks.NONPOSITIVE):

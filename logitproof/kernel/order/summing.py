@@ -7,7 +7,6 @@ from logitproof.kernel import cases
 from logitproof.kernel.merging import Opening, opened_at, openings
 from logitproof.kernel.normal import masks
 from logitproof.kernel.normal.masks import NONNEGATIVE, NULL, POSITIVE
-from logitproof.kernel.normal.matrices import is_definite_entry
 from logitproof.kernel.normal.polys import ONE, Atom, Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.order.calculus import definedness, variables
@@ -67,9 +66,8 @@ def _known_sums(goal: Sign, opening: Opening) -> Iterator[tuple[Poly, Poly]]:
     """Terms at the position, each with its sum."""
     ring, at = goal.ring, opening.position
     for atom in opening.term.nested:
-        if atom.kind == "sym" and atom.data[1] == domains.SIMPLEX and not atom.free and atom.args[-1] == at:
-            if atom.data[2][-1] == opening.size and not any(at.atom in p.nested for p in atom.args[:-1]):
-                yield atom.poly, ONE
+        if _is_probability(atom) and atom.args[-1] == at and atom.data[2][-1] == opening.size:
+            yield from [(atom.poly, ONE)] if all(at.atom not in p.nested for p in atom.args[:-1]) else ()
     for atom in _unguarded_sums(goal.poly):
         index = next((index for index in atom.bound if index.size == opening.size), None)
         if index is not None:
@@ -130,9 +128,9 @@ def _positions(goal: Sign, size: Size) -> list[Poly]:
     read = (
         p
         for a in atoms
-        if a.kind == "sym" and not a.free
+        if a.kind == "sym"
         for p, s in zip(a.args, a.data[2], strict=True)
-        if s == size
+        if s == size and not p.free
     )
     return [p for p in dict.fromkeys(read) if goal.ring.in_range(p, size)][:4]
 
@@ -156,15 +154,25 @@ def _one_term(goal: Sign) -> Iterator[Way]:
                 others = cases.invented(ring, domains.POSITIVE if more else domains.NONNEGATIVE, p).poly
                 value = Poly.total(opened_at(ring, atom, index, position) for position in chosen) + others
                 yield rule, [goal.of(substituted(ring, p, atom, value))]
-    entries = [a for a in p.nested if a.kind == "sym" and a.data[1] == domains.SIMPLEX and not a.free]
-    for a, b in combinations(entries, 2):
-        if a.data == b.data and a.args[:-1] == b.args[:-1] and not ring.sign(a.args[-1] - b.args[-1]) & NULL:
-            if (case := ring.assuming(1 - a.poly - b.poly, NONNEGATIVE)) not in (None, ring):
-                yield rule, [goal._replace(ring=case)]
-    for a in entries:
-        if ring.sign(ring.size(a.data[2][-1]) - 1) == POSITIVE and ring.in_range(a.args[-1], a.data[2][-1]):
-            if (case := ring.assuming(1 - a.poly, POSITIVE)) not in (None, ring):
-                yield rule, [goal._replace(ring=case)]
+
+
+def _is_probability(atom: Atom) -> bool:
+    return atom.kind == "sym" and atom.data[1] == domains.SIMPLEX and not atom.free
+
+
+def _probabilities(goal: Sign) -> Iterator[Way]:
+    """One or two entries of a simplex leave room for the others."""
+    ring = goal.ring
+    entries = [a for a in goal.poly.nested if _is_probability(a) and ring.in_range(a.args[-1], a.data[2][-1])]
+    for first in entries:
+        row = {a.args[-1]: a.poly for a in entries if a.data == first.data and a.args[:-1] == first.args[:-1]}
+        for chosen in _distinct(ring, list(row)):
+            more = ring.sign(ring.size(first.data[2][-1]) - len(chosen)) == POSITIVE
+            case = ring.assuming(
+                1 - Poly.total(map(row.__getitem__, chosen)), POSITIVE if more else NONNEGATIVE
+            )
+            if case and case is not ring:
+                yield "the probabilities sum to 1", [goal._replace(ring=case)]
 
 
 def _distinct(ring: Ring, positions: list[Poly]) -> Iterator[tuple[Poly, ...]]:
@@ -172,61 +180,4 @@ def _distinct(ring: Ring, positions: list[Poly]) -> Iterator[tuple[Poly, ...]]:
     yield from (pair for pair in combinations(positions, 2) if not ring.sign(pair[0] - pair[1]) & NULL)
 
 
-def _definite(goal: Sign) -> Iterator[Way]:
-    """A symmetric positive definite matrix is a sum of outer products `u u.T`, and a little of the identity."""
-    ring, p = goal.ring, goal.poly
-    places = {
-        total: [
-            a
-            for a in total.arg.atoms
-            if a.is_symmetric and is_definite_entry(ring, a) and total.arg.coefficients(a).keys() == {1}
-        ]
-        for total in p.atoms
-        if total.kind == "sum"
-    }
-    direct = [a for a in p.atoms if a.is_symmetric and is_definite_entry(ring, a)]
-    for head in dict.fromkeys(map(_matrix_of, (*direct, *(a for found in places.values() for a in found)))):
-        if any(q.free for q in head[1]):
-            continue
-        for choice in range(
-            max(1, *(sum(_matrix_of(a) == head for a in found) for found in [[], *places.values()]))
-        ):
-            yield from _through_matrix(goal, head, choice, places)
-
-
-def _matrix_of(entry: Atom) -> tuple[object, tuple[Poly, ...]]:
-    return entry.data, entry.args[:-2]
-
-
-def _through_matrix(
-    goal: Sign, head: tuple[object, tuple[Poly, ...]], choice: int, places: dict[Atom, list[Atom]]
-) -> Iterator[Way]:
-    """One occurrence in each term is replaced; the term is linear in it, with the others held still."""
-    ring, p = goal.ring, goal.poly
-    outer, identity, rest = [], [], []
-    for c, term in p.monomials():
-        (monomial,) = term.terms
-        spots = [
-            (atom, entry)
-            for atom, e in sorted(monomial, key=lambda item: item[0].order)
-            for entry in (places.get(atom) or ([atom] if atom.is_symmetric else []))
-            if e >= 1 and _matrix_of(entry) == head
-        ]
-        if not spots:
-            rest.append(term * c)
-            continue
-        atom, entry = spots[choice % len(spots)]
-        bound, body = (atom.bound, atom.arg) if atom is not entry else ((), atom.poly)
-        beside, body = term * Poly.product([(atom, -1)]) * c, body * Poly.product([(entry, -1)])
-        size = entry.data[2][-1] if entry.kind == "sym" else entry.arg.atoms[0].bound[0].size
-        data = (cases.invented(ring, domains.REAL, p).data[0], domains.REAL, (size,))
-        i, j = entry.args[-2:]
-        outer.append(beside * ring.total(bound, body * ring.entry(data, (i,)) * ring.entry(data, (j,))))
-        identity.append(beside * ring.total(bound, body * ring.step(i - j, NULL)))
-    rule, squares = "the matrix is positive definite", goal.weak(Poly.total(outer))
-    yield rule, [squares, goal.of(Poly.total(rest))]
-    if goal.strict:
-        yield rule, [squares, goal.weak(Poly.total(rest)), goal.positive(Poly.total(identity))]
-
-
-RULES = (_greatest, _definite, _unrelated, _termwise, _pairwise, _tangent, _one_term)
+RULES = (_greatest, _unrelated, _termwise, _pairwise, _tangent, _one_term, _probabilities)

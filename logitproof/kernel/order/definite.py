@@ -1,0 +1,96 @@
+"""Rules for positive definite matrices."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+from logitproof.kernel import cases
+from logitproof.kernel.normal import matrices
+from logitproof.kernel.normal.masks import NULL, POSITIVE
+from logitproof.kernel.normal.matrices import is_definite_entry
+from logitproof.kernel.normal.polys import ZERO, Atom, Poly, fresh_vars
+from logitproof.kernel.order.goals import Sign, Way
+from logitproof.language import domains
+
+
+def _definite(goal: Sign) -> Iterator[Way]:
+    """A symmetric positive definite matrix is a sum of outer products, and a little of the identity."""
+    ring, p = goal.ring, goal.poly
+    places = {
+        total: [
+            a
+            for a in total.arg.atoms
+            if a.is_symmetric and is_definite_entry(ring, a) and total.arg.coefficients(a).keys() == {1}
+        ]
+        for total in p.atoms
+        if total.kind == "sum"
+    }
+    direct = [a for a in p.atoms if a.is_symmetric and is_definite_entry(ring, a)]
+    for head in dict.fromkeys(map(_matrix_of, (*direct, *(a for found in places.values() for a in found)))):
+        if any(q.free for q in head[1]):
+            continue
+        for choice in range(
+            max(1, *(sum(_matrix_of(a) == head for a in found) for found in [[], *places.values()]))
+        ):
+            yield from _through_matrix(goal, head, choice, places)
+
+
+def _matrix_of(entry: Atom) -> tuple[object, tuple[Poly, ...]]:
+    return entry.data, entry.args[:-2]
+
+
+def _through_matrix(
+    goal: Sign, head: tuple[object, tuple[Poly, ...]], choice: int, places: dict[Atom, list[Atom]]
+) -> Iterator[Way]:
+    """One occurrence in each term is replaced; the term is linear in it, with the others held still."""
+    ring, p = goal.ring, goal.poly
+    outer, identity, rest = [], [], []
+    for c, term in p.monomials():
+        (monomial,) = term.terms
+        spots = [
+            (atom, entry)
+            for atom, e in sorted(monomial, key=lambda item: item[0].order)
+            for entry in (places.get(atom) or ([atom] if atom.is_symmetric else []))
+            if e >= 1 and _matrix_of(entry) == head
+        ]
+        if not spots:
+            rest.append(term * c)
+            continue
+        atom, entry = spots[choice % len(spots)]
+        bound, body = (atom.bound, atom.arg) if atom is not entry else ((), atom.poly)
+        beside, body = term * Poly.product([(atom, -1)]) * c, body * Poly.product([(entry, -1)])
+        size = entry.data[2][-1] if entry.kind == "sym" else entry.arg.atoms[0].bound[0].size
+        data = (cases.invented(ring, domains.REAL, p).data[0], domains.REAL, (size,))
+        i, j = entry.args[-2:]
+        outer.append(beside * ring.total(bound, body * ring.entry(data, (i,)) * ring.entry(data, (j,))))
+        identity.append(beside * ring.total(bound, body * ring.step(i - j, NULL)))
+    rule, squares = "the matrix is positive definite", goal.weak(Poly.total(outer))
+    yield rule, [squares, goal.of(Poly.total(rest))]
+    if goal.strict:
+        yield rule, [squares, goal.weak(Poly.total(rest)), goal.positive(Poly.total(identity))]
+
+
+def _log_determinants(goal: Sign) -> Iterator[Way]:
+    """`log det(inv(B) @ A) <= trace(inv(B) @ A) - D`: each eigenvalue exceeds its logarithm by 1."""
+    ring, p = goal.ring, goal.poly
+    logs = {}
+    for atom in p.atoms:
+        inner = atom.arg.atom if atom.kind == "log" else None
+        if inner and inner.kind == "det" and (parts := p.coefficients(atom)).keys() <= {0, 1}:
+            m = inner.arg.atoms[0]
+            if ring.definiteness(m) == POSITIVE and matrices.transposed(ring, m) is m:
+                logs[m] = atom.poly, parts[1]
+    for a, b in permutations([None, *logs], 2):
+        sizes = {m.bound[0].size for m in (a, b) if m}
+        if len(sizes) > 1:
+            continue
+        (size,) = sizes
+        bound = fresh_vars([size, size], ())
+        i, j = (index.poly for index in bound)
+        above = matrices.entry(ring, a, i, j) if a else ring.step(i - j, NULL)
+        below = matrices.inverse(ring, b, i, j) if b else ring.step(i - j, NULL)
+        (top, weight), (bottom, other) = (logs[m] if m else (ZERO, ZERO) for m in (a, b))
+        gap, weight = ring.total(bound, above * below) - ring.size(size) - top + bottom, -weight or other
+        yield "bound each eigenvalue's logarithm", [goal.weak(weight), goal.of(p - weight * gap)]
+
+
+RULES = (_definite, _log_determinants)

@@ -1,0 +1,96 @@
+"""The conditions of a proof, as few as will do, and in the user's own words where those are shorter."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from logitproof.kernel.needs import Need
+from logitproof.kernel.normal import masks
+from logitproof.kernel.normal.factoring import factor
+from logitproof.kernel.normal.polys import ONE, Poly
+from logitproof.kernel.normal.ring import Ring
+from logitproof.kernel.showing import Writer
+from logitproof.kernel.terms import Const, Entry, Index, Tensor, Term, Unsupported
+from logitproof.language import syntax, tree
+from logitproof.language.editing import rebuilt
+from logitproof.language.printing import show
+from logitproof.language.tree import Node
+
+_MAX_COMPARED, _MAX_ATOMS = 12, 100
+
+
+class Conditions:
+    def __init__(self, ring: Ring, writer: Writer, origins: Mapping[Tensor, Node]) -> None:
+        self.ring, self.writer, self.origins = ring, writer, origins
+
+    def stated(self, needs: Sequence[Need]) -> list[str]:
+        merged: dict[tuple[Poly, Poly], Need] = {}
+        for need in needs:
+            first = merged.get((need.poly, need.guard), need)
+            merged[need.poly, need.guard] = replace(first, mask=first.mask & need.mask or first.mask)
+        texts = {need: self.of(need) for need in merged.values()}
+        if len(texts) <= _MAX_COMPARED:
+            for need in sorted(texts, key=lambda need: -sum(map(len, texts[need]))):
+                if any(self._implies(other, need) for other in texts if other is not need):
+                    del texts[need]
+        return list(dict.fromkeys(text for found in texts.values() for text in found))
+
+    def _implies(self, a: Need, b: Need) -> bool:
+        try:
+            ring = self.ring.assuming(a.poly, a.mask) if a.guard == ONE else None
+            return ring is not None and masks.within(ring.sign(ring.refresh(b.poly)), b.mask)
+        except Unsupported:
+            return False
+
+    def of(self, need: Need) -> list[str]:
+        if need.note:
+            return [need.note]
+        p, mask = need.poly, need.mask
+        if mask == masks.NONZERO and p and not p.indicator:
+            unsure = [f for f, e in factor(p).powers if e > 0 and self.ring.sign(f) & masks.NULL]
+            parts = [f.atom.arg if f.atom and f.atom.kind == "root" else f for f in unsure]
+        else:
+            parts = [p]
+        plain = [self.writer.relation(part, mask) for part in parts if len(part.nested) < _MAX_ATOMS]
+        written = [self._as_written(side) for side in need.sides or ()]
+        if written and written[0] and written[1]:
+            op = next(op for op, bits in masks.RELATIONS.items() if bits == mask)
+            if isinstance(written[0], syntax.Number) and mask == masks.NONZERO:
+                written.reverse()
+            text = show(syntax.Chain(tuple(side for side in written if side), (op,)))
+            if len(plain) < len(parts) or len(text) < sum(map(len, plain)):
+                return [text]
+        return plain or ["no denominator or test inside is zero"]
+
+    def _as_written(self, t: Term) -> syntax.Expr | None:
+        if isinstance(t, Const):
+            return self.writer.expression(Poly.of(t.value))
+        if not isinstance(t, Entry) or len({a for a in t.args if isinstance(a, Index)}) < len(t.args):
+            return None
+        node = self.origins.get(t.tensor)
+        return _spelt_out(node) if node else None
+
+
+def _spelt_out(node: Node) -> syntax.Expr | None:
+    """Its own text, with the arguments of the call that it stands in put for the parameters."""
+    if isinstance(node, tree.Named) and node.kind == "argument":
+        return _spelt_out(node.value)
+    arguments = {argument.name: _spelt_out(argument) for argument in _arguments(node)}
+    if node.syntax is None or None in arguments.values():
+        return None
+
+    def put(expr: syntax.Expr) -> syntax.Expr:
+        return arguments.get(expr.name) or expr if isinstance(expr, syntax.Name) else rebuilt(expr, put)
+
+    return put(node.syntax)
+
+
+def _arguments(root: Node) -> Iterator[tree.Named]:
+    """The parameters that its text names."""
+    stack = [(root, 0)]
+    while stack:
+        node, calls = stack.pop()
+        kind = node.kind if isinstance(node, tree.Named) else ""
+        if isinstance(node, tree.Named) and kind == "argument" and not calls:
+            yield node
+        elif kind != "definition":
+            stack += ((child, calls + {"call": 1, "argument": -1}.get(kind, 0)) for child in node.children)
