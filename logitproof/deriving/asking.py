@@ -15,7 +15,7 @@ from logitproof.language.parsing import parse, parse_declaration, parse_signatur
 from logitproof.language.runs import Run
 from logitproof.language.source import InputError, Span
 from logitproof.language.syntax import Expr
-from logitproof.language.traversal import free_uses, scoped
+from logitproof.language.traversal import free_uses, parts, scoped
 
 _ENTRYWISE = {"diff", *FUNCTIONS, *(alias for f in FUNCTIONS.values() for alias in f.aliases)}
 
@@ -96,9 +96,9 @@ def _with_scalars(scope: Scope, formulas: Sequence[Expr]) -> Scope:
         for f, bound in (*bodies, *((f, frozenset[str]()) for f in formulas))
         if isinstance(f, Expr)
     ]
-    parts = (part for formula, _ in every for part, _ in scoped(formula))
+    pieces = (part for formula, _ in every for part, _ in scoped(formula))
     if any(d.shape for d in scope.symbols.values()) or not all(
-        _is_entrywise(p, scope.definitions) for p in parts
+        _is_entrywise(p, scope.definitions) for p in pieces
     ):
         return scope
     names = Names(scope)
@@ -123,11 +123,13 @@ def _targets(
     if isinstance(formula, s.Chain):
         raise InputError("expected a formula to differentiate, not a comparison", formula.span)
     checker = Checker(case.scope)
-    node = checker.expression(formula, given)
+    node, goal = checker.formula(formula, given)
+    formula = parts(goal.syntax)[0]  # the bare name of a function has become a call
     nodes = list(tree.walk(node))
     if not wrt and not hessian and any(isinstance(part, tree.Derivative) for part in nodes):
         return (formula,)
-    used = [name for name in case.scope.symbols if any(getattr(part, "name", None) == name for part in nodes)]
+    symbols = {part.name for part in nodes if isinstance(part, tree.Symbol)}
+    used = [name for name in case.scope.symbols if name in symbols]
     found = []
     for variable in [_typed(text, "variable") for text in wrt or _variables(case, formula, used)]:
         if not checker.expression(variable, given).shape:

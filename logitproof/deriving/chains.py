@@ -181,21 +181,15 @@ def _link(setting: Setting, previous: Line, lines: Sequence[Line], whole: Expr) 
     """The last of these lines, as one step that stands for them all."""
     relation = next((line.relation for line in lines if line.relation != "=="), "==")
     a, b = previous.expression, lines[-1].expression
-    proof = setting.proof(link := s.Chain((a, b), (relation,)))
-    if not isinstance(proof, Proof):
+    link, known = s.Chain((a, b), (relation,)), setting.proof(whole)
+    if not isinstance(known, Proof):
         return None
-    extra: list[str] = []
-    if proof.conditions or proof.needs_witness:
-        known = setting.proof(whole)
-        if not isinstance(known, Proof) or proof.needs_witness > known.needs_witness:
-            return None
-        extra = [condition for condition in proof.conditions if condition not in known.conditions]
-        if extra and not known.conditions:
-            return None
-        if extra and isinstance(again := setting.assuming(known.conditions).proof(link), Proof):
-            extra = [
-                condition for condition in extra if again.conditions
-            ]  # or they are the same in other words
+    # The reader takes the conditions of the whole proof as given, and so may each line.
+    settings = (setting,) if link == whole else (setting.assuming(known.conditions), setting)
+    proof = next((p for p in (each.proof(link) for each in settings) if isinstance(p, Proof)), None)
+    if proof is None or (proof.conditions and not known.conditions):
+        return None
+    extra = [condition for condition in proof.conditions if condition not in known.conditions]
     reasons = [line.reason for line in lines]
     if relation != "==":
         reasons = [line.reason or rules_of(proof) for line in lines if line.relation != "=="]

@@ -86,11 +86,11 @@ def lateness(t: Term) -> int:
     return 3 if is_sum(t) else 2 if is_op(t, "add") else 1 if isinstance(t, Op | Smooth) else 0
 
 
-def squared(t: Term) -> Term | None:
-    """The vector of which this is the squared length."""
+def squared(t: Term, first: int) -> Term | None:
+    """The vector of which this is the squared length. Its index is numbered `first` or above."""
     if not is_sum(t) or free(t):
         return None
-    number, powers = split(opened(t)[0])
+    number, powers = split(opened(t, first)[0])
     if number != 1 or set(powers.values()) != {2}:
         return None
     return upright(product(1, dict.fromkeys(powers, UNIT)))

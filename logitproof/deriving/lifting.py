@@ -306,7 +306,7 @@ class Lifter:
                     isinstance(exponent, Const)
                     and exponent.value.denominator == 2
                     and "norm" not in self.taken
-                    and (v := habits.squared(base))
+                    and (v := habits.squared(base, self._first))
                 ):
                     expr, exponent = w.call("norm", self._exact(v, free(v))), scale(2, exponent)
                 if exponent is term(HALF):

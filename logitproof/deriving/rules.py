@@ -126,6 +126,7 @@ def _worked(
     """As the rules leave it, unless that is too long to read."""
     names = [loop.name for loop in loops]
     literal = Simplifier(setting, expr, replace(style, literal=True), root, marks).entry(names)
+    # A matrix, or a link of a chain, is seldom at its best as the rules leave it.
     if w.length(literal) <= _LONG and root is None and setting.rank(expr) != len(loops) + 2:
         return literal
     return min(literal, Simplifier(setting, expr, style, root, marks).entry(names), key=weight)
@@ -170,7 +171,8 @@ class Derivative:
             return self._of(moving), definitions(names)
         worked = _worked(setting, _within(self.call, self.loops), self.loops, self.style)
         rule = "chain rule" if self._is_nested(whole) else "differentiate"
-        slope = self._slopes(whole)
+        under = (d.body for d in setting.reached(whole) if d.parameters is None and isinstance(d.body, Expr))
+        slope = self._slopes(whole, *under)
         new = [use.name for use in free_uses(worked) if use.name in setting.scope.definitions]
         new = [name for name in new if name not in setting.mentioned(body)]
         reasons = [f"differentiate {listed(names)}" if names and not slope else rule, *slope]

@@ -48,20 +48,21 @@ class Setting:
         self.spelled = cache(self._spelled)
         self.proof = cache(self._proof)
         self.extended = cache(self._extended)
+        self.assuming = cache(self._assuming)
         self._shelf = cache(self._names)
 
     def _extended(self, symbol: Declaration) -> "Setting":
         symbols = {**self.scope.symbols, symbol.name: symbol}
         return Setting(Checker(Scope(symbols, self.scope.definitions, self.scope.latex)), self.given)
 
-    def assuming(self, conditions: Iterable[str]) -> "Setting":
+    def _assuming(self, conditions: tuple[str, ...]) -> "Setting":
         """With those of a proof's conditions given that are formulas; some are only words."""
         given = list(self.given)
         for text in conditions:
             with suppress(InputError):
                 self.node(test := parse(text))
                 given.append(test)
-        return Setting(self.checker, tuple(given))
+        return Setting(self.checker, tuple(given)) if given[len(self.given) :] else self
 
     def _node(self, expr: Expr) -> tree.Node:
         return self.checker.expression(expr, self.given)
