@@ -25,6 +25,7 @@ from logitproof.arrays.sums import (
     log_number,
     log_positive,
     lone,
+    magnitude,
     number,
     of,
     product,
@@ -55,7 +56,7 @@ def absolute(s: Sum) -> Sum:
         return s.times(s.sign)
     scale = s.terms[-1][1]
     unit = s.times(1 / Fraction(scale))
-    return (unit if unit.positive else function("abs", unit)).times(abs(scale))
+    return (unit if unit.positive else function("abs", unit)).times(magnitude(scale))
 
 
 def normcdf(s: Sum) -> Sum:
@@ -146,7 +147,7 @@ def conjugate(s: Sum) -> Sum:
     """`sqrt(1 + u) - 1` is `u / (sqrt(1 + u) + 1)`. Its derivative is better taken as it was."""
     if len(s) != 2 or s.terms[0][1] * s.terms[1][1] > 0:
         return s
-    small, root = (lone(p, abs(c)) for p, c in s)
+    small, root = (lone(p, magnitude(c)) for p, c in s)
     [(p, _)] = root
     if not small.positive or p.exponent or [(a.name, k) for a, k in p.powers] != [("group", HALF)]:
         return s

@@ -117,11 +117,11 @@ class Reducer:
             if index not in inside.indices:
                 outside *= self._read(size_term(index.size))
         over = [index for index in over if index in inside.indices]
-        if (atom := inside.atom) and atom.name == "leaf" and atom.domain in (ONEHOT, SIMPLEX):
-            assert isinstance(atom.leaf, Entry)
-            *front, last = atom.leaf.args
+        if (row := inside.atom) and row.name == "leaf" and row.domain in (ONEHOT, SIMPLEX):
+            assert isinstance(row.leaf, Entry)
+            *front, last = row.leaf.args
             runs_alone = last in over and not any(last in indices(position) for position in front)
-            if runs_alone and isinstance(last, Index) and last.size == atom.leaf.tensor.shape[-1]:
+            if runs_alone and isinstance(last, Index) and last.size == row.leaf.tensor.shape[-1]:
                 return self._sum(outside, [index for index in over if index is not last])
         if not over:
             return outside

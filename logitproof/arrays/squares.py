@@ -1,5 +1,6 @@
 """Sums of squares as lengths, so that `sqrt(1 + r**2)` and `x / norm(x)` outlast the overflow of a square."""
 
+from collections import defaultdict
 from fractions import Fraction
 
 from logitproof.arrays.patterns import factors_of, is_op, is_positive
@@ -69,11 +70,13 @@ def _is_length(t: Term) -> bool:
 
 def _paired(product: Term) -> Term:
     """`x**2 / length**3` as `(x / length)**2 / length`, in which nothing is larger than the result needs."""
-    powers: dict[Term, Fraction] = {}
+    powers: dict[Term, Fraction] = defaultdict(Fraction)
     for factor in product.args:
-        raised = is_op(factor, "pow") and isinstance(k := factor.args[1], Const)
-        base, exponent = (factor.args[0], k.value) if raised else (factor, Fraction(1))
-        powers[base] = powers.get(base, 0) + exponent
+        match factor:
+            case Op("pow", (base, Const(exponent))):
+                powers[base] += exponent
+            case _:
+                powers[factor] += 1
     quotients = []
     for down in powers:
         lengths = [t for t in subterms(down) if _is_length(t)]

@@ -36,6 +36,7 @@ from logitproof.arrays.sums import (
     log_number,
     log_positive,
     lone,
+    magnitude,
     number,
     of,
     product,
@@ -304,6 +305,8 @@ class Rewriter:
         base = self._factored(base)
         if k is not None:
             return raised(base, k)
+        if not base:
+            return _test("equal", exponent, NOTHING)
         grows = base.constant is not None and not all(p is UNIT or is_whole(p.atom) for p, _ in exponent)
         if len(base) == 1 and base.positive and (base.terms[0][0].exponent or grows):
             return exponential(exponent * self._log(base))
@@ -320,7 +323,7 @@ class Rewriter:
             return log_number(c)
         if not p.exponent and not any(_needs_log(atom) for atom, _ in p.powers):
             return _arcsinh(s) or function("log", s)
-        parts, doubtful = [p.exponent, log_number(abs(c))], []
+        parts, doubtful = [p.exponent, log_number(magnitude(c))], []
         for atom, k in p.powers:
             if atom.positive:
                 parts.append(self._log_atom(atom, 1).times(k))
@@ -475,7 +478,7 @@ def _where(test: Sum, yes: Sum, no: Sum) -> Sum:
         plain = (
             item for item in p.powers if item in q.powers and item[0].leaf is not None and item[0].positive
         )
-        shared = product(plain, NOTHING, c if c == d else abs(c) if c == -d else 1)
+        shared = product(plain, NOTHING, c if c == d else magnitude(c) if c == -d else 1)
         if len(yes) == len(no) == 1 and shared is not UNITY:
             return shared * function("where", test, yes * raised(shared, -1), no * raised(shared, -1))
     return function("where", test, yes, no)

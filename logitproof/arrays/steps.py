@@ -45,7 +45,7 @@ def view(template: str, base: Step, *args: Step) -> Step:
 
 
 def literal(value: Fraction | int) -> Step:
-    small = value.denominator == 1 and abs(value) < 2**31
+    small = value.denominator == 1 and -(2**31) < value < 2**31
     return Step("literal", Fraction(value), (), "integer" if small else "number")
 
 

@@ -258,7 +258,7 @@ class Sum(Interned):
         shared = dict(self.terms[0][0].powers)
         for p, _ in self.terms[1:]:
             own = dict(p.powers)
-            shared = {a: min(k, own[a], key=abs) for a, k in shared.items() if own.get(a, 0) * k > 0}
+            shared = {a: min(k, own[a], key=magnitude) for a, k in shared.items() if own.get(a, 0) * k > 0}
         exponents = {p.exponent for p, _ in self.terms}
         exponent = exponents.pop() if len(exponents) == 1 else NOTHING
         scale = self.terms[-1][1] * (-1 if self.sign < 0 and self.positive else 1)
@@ -274,6 +274,11 @@ class Sum(Interned):
 NOTHING = Sum(())
 UNIT = Product((), NOTHING)
 UNITY = Sum(((UNIT, 1),))
+
+
+def magnitude(value: Ratio) -> Ratio:
+    """`abs`, with a type that mypy can follow."""
+    return -value if value < 0 else value
 
 
 def _plain(value: Ratio) -> Ratio:
@@ -353,14 +358,14 @@ def raised(base: Sum, power: Ratio) -> Sum:
     if not base:
         return NOTHING if power > 0 else function("pow", base, number(power))
     p, c = base.single
-    if abs(power) * (c.numerator.bit_length() + c.denominator.bit_length() - 2) > _LARGEST_POWER_BITS:
+    if magnitude(power) * (c.numerator.bit_length() + c.denominator.bit_length() - 2) > _LARGEST_POWER_BITS:
         return function("pow", base, number(power))
     exponent = p.exponent.times(power)
     if power.denominator == 1:
         return product(((a, k * power) for a, k in p.powers), exponent, Fraction(c) ** power.numerator)
     # A root goes only into the factors that are known to be positive.
     powers = [(atom, k * power) for atom, k in p.powers if atom.positive]
-    powers += [(Atom("leaf", (), term(prime)), k * power) for prime, k in _factors(abs(c))]
+    powers += [(Atom("leaf", (), term(prime)), k * power) for prime, k in _factors(magnitude(c))]
     rest = product((item for item in p.powers if not item[0].positive), NOTHING, 1 if c > 0 else -1)
     if rest is not UNITY:
         powers.append((rest.atom or Atom("group", (rest,), None), power))
@@ -381,7 +386,7 @@ def exponential(exponent: Sum) -> Sum:
     """A small multiple of a logarithm comes out as a power. A large one stays, lest it overflow."""
     result, kept = UNITY, []
     for p, c in exponent:
-        if (log := p.named("log")) and abs(c) <= 2 and log.args[0]:
+        if (log := p.named("log")) and magnitude(c) <= 2 and log.args[0]:
             result *= raised(log.args[0], c)
         else:
             kept.append((p, c))

@@ -20,6 +20,7 @@ from logitproof.arrays.sums import (
     leaf,
     log_number,
     lone,
+    magnitude,
     of,
     raised,
     total,
@@ -191,7 +192,7 @@ class Writer:
 
     def _unlog(self, factors: Sum, exponent: Sum) -> Sum:
         """`factors * exp(exponent)`, where the exponent is already folded."""
-        logs = collect((p, c) for p, c in exponent if p.named("log") and abs(c) <= 2)
+        logs = collect((p, c) for p, c in exponent if p.named("log") and magnitude(c) <= 2)
         factors, exponent = factors * exponential(logs), exponent - logs
         if all(p.named("softplus") and c.denominator == 1 for p, c in exponent):
             factors, exponent = _expm1(factors, exponent)
@@ -239,7 +240,7 @@ def _expm1(factors: Sum, exponent: Sum) -> tuple[Sum, Sum]:
             s = atom.args[0].times(2 * sign)
             [(p, _)] = function("softplus", s)
             if (c := exponent.coefficients.get(p, 0)) * k > 0:
-                both = min(c, k, key=abs)
+                both = min(c, k, key=magnitude)
                 factors *= raised(function("expm1", s).times(sign) * raised(of(atom), -1), both)
                 exponent, k = exponent - lone(p, both), k - both
     return factors, exponent
@@ -280,7 +281,7 @@ def _fold_softplus(s: Sum, in_exponent: bool = False) -> Sum:
             continue
         for part in (expand(weight, u), weight * u):
             if (share := -_multiple(s, part) / Fraction(c)) > 0:
-                share = min(share, 1)
+                share = min(share, Fraction(1))
                 mirrored = (weight * function("softplus", -u) - lone(p) + part).times(share * c)
                 if share == HALF and (c > 0 or c % 2 or not in_exponent):
                     cosh = function("logcosh", u.times(HALF)) + log_number(2)

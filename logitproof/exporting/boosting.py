@@ -1,6 +1,6 @@
 """A custom objective and its metric, for XGBoost or LightGBM."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 
 import numpy as np
@@ -58,10 +58,10 @@ _DAMPING = {
     "exact": "",
     "damped": """
     # Newton's step is not safe for this loss, so it is held to a length of 1.
-    bend = damped(slope, bend, 1)""",
+    bend = damped(slope, bend)""",
     "residual": """
     # Newton's step is not safe for this loss, so it is held to the size of the residuals.
-    bend = damped(slope, bend, distances(scores - labels))
+    bend = damped_by_residuals(slope, bend, scores - labels)
     # The booster's own limits, such as the least weight of a leaf, expect a curvature near 1.
     slope, bend = slope / bend.mean(), bend / bend.mean()""",
 }

@@ -8,12 +8,13 @@ from logitproof.arrays.source import identifier
 from logitproof.exporting.functions import Function
 from logitproof.exporting.module import GLOBALS
 from logitproof.language import syntax
-from logitproof.language.case import CaseFile, Claim
+from logitproof.language.case import CaseFile
 from logitproof.language.checking import Checker
 from logitproof.language.parsing import parse
 from logitproof.language.printing import show
 from logitproof.language.source import InputError, Span
 from logitproof.language.statements import sides
+from logitproof.language.traversal import parts
 from logitproof.verifying.subjects import Subject, outermost_derivatives
 
 Exported = tuple[Function, Sequence[Subject]]  # with a subject for each of its results
@@ -24,19 +25,8 @@ def read(text: str, place: str) -> syntax.Expr:
 
 
 def subject_of(checker: Checker, expr: syntax.Expr, given: Sequence[syntax.Expr]) -> Subject:
-    """The bare name of a function stands for its call on the symbols that its parameters are named after."""
-    definition = checker.scope.definitions.get(expr.name) if isinstance(expr, syntax.Name) else None
-    if definition and definition.parameters is not None:
-        if strangers := [name for name in definition.parameters if name not in checker.scope.symbols]:
-            hint = (
-                f"Declare `{strangers[0]}` under [symbols], or give a call of `{definition.name}` on symbols."
-            )
-            raise InputError(f"the shape of the parameter `{strangers[0]}` is not known", expr.span, hint)
-        arguments = tuple(syntax.Name(name, span=expr.span) for name in definition.parameters)
-        expr = syntax.Call(definition.name, arguments, span=expr.span)
-    # A goal gathers the sizes and conditions of a formula, so the formula is set equal to itself.
-    [goal] = checker.goals(Claim("", syntax.Chain((expr, expr), ("==",), span=expr.span), tuple(given)))
-    subject = Subject(show(expr), sides(goal.statement)[0], goal.dimensions, goal.given)
+    node, goal = checker.formula(expr, given)
+    subject = Subject(show(parts(goal.syntax)[0]), node, goal.dimensions, goal.given)
     if not subject.has_code:
         raise InputError("a limit or an unknown function cannot be exported", expr.span)
     return subject

@@ -14,6 +14,7 @@ from logitproof.language import tree
 from logitproof.language.domains import ONEHOT, SIMPLEX, Finite, Range
 from logitproof.language.printing import show_domain, show_shape
 from logitproof.language.sizes import Shape
+from logitproof.verifying.subjects import free_symbols
 
 
 class Function:
@@ -21,7 +22,7 @@ class Function:
 
     def __init__(self, name: str, summary: str, nodes: Sequence[tree.Node], declared: Sequence[str]) -> None:
         self.name, self.summary, self.nodes = name, summary, nodes
-        used = {node.name: node for node in tree.walk(*nodes) if isinstance(node, tree.Symbol)}
+        used = free_symbols(*nodes)
         self.inputs = [Input(name, used[name].domain, used[name].shape) for name in declared if name in used]
         named = [n for n in tree.walk(*nodes) if isinstance(n, tree.Named) and n.kind == "definition"]
         tensors = lower(*nodes, *named)

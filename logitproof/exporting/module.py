@@ -57,11 +57,12 @@ def definitions(scope: Scope, nodes: Sequence[tree.Node]) -> str:
     used = {
         node.name for node in tree.walk(*nodes) if isinstance(node, tree.Named) and node.kind != "argument"
     }
-    return "\n".join(
-        f"    {name}{'' if item.parameters is None else f'''({', '.join(item.parameters)})'''} = {show(item.body)}"
-        for name, item in scope.definitions.items()
-        if name in used and isinstance(item.body, Expr)
-    )
+    lines = []
+    for name, definition in scope.definitions.items():
+        if name in used and isinstance(definition.body, Expr):
+            parameters = "" if definition.parameters is None else f"({', '.join(definition.parameters)})"
+            lines.append(f"    {name}{parameters} = {show(definition.body)}")
+    return "\n".join(lines)
 
 
 def assemble(heading: Iterable[str], parts: Sequence[str]) -> str:

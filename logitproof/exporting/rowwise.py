@@ -158,7 +158,9 @@ def _rows(score: Score, label: tree.Symbol) -> str:
     own, label_own = score.shape[many:], label.shape[many:]
     fits = label_own == own or (not label_own and isinstance(label.domain, Range))
     if not fits or len(own) > 1 or score.shape[:many] != label.shape[:many]:
-        shapes = f"`{score.name}` has the shape {show_shape(score.shape)} and `{label.name}` {show_shape(label.shape)}"
+        shapes = " and ".join(
+            f"`{node.name}` has the shape {show_shape(node.shape)}" for node in (score, label)
+        )
         raise InputError(
             f"{shapes}, so they are not a booster's scores and labels", hint="Check `wrt` and `label`."
         )

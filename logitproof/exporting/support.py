@@ -53,15 +53,16 @@ def indicators(labels: Array, classes: int) -> Array:
     return labels if labels.ndim == 2 else np.eye(classes)[positions("the labels", labels, classes)]
 
 
-def damped(slope: Array, bend: Array, reach: Array | float) -> Array:
-    """A positive curvature, with which no row asks for a step longer than `reach`."""
-    return np.maximum(np.maximum(np.abs(bend), np.abs(slope) / reach), 1e-16)
+def damped(slope: Array, bend: Array) -> Array:
+    """A positive curvature, with which no row asks for a step longer than 1."""
+    return np.maximum(np.abs(bend) + np.abs(slope), 1e-16)
 
 
-def distances(residuals: Array) -> Array:
-    """How far each row may ask to move: to its label, or by the usual residual if that is further."""
+def damped_by_residuals(slope: Array, bend: Array, residuals: Array) -> Array:
+    """A positive curvature. No row asks to move past its label by more than the usual residual."""
     sizes = np.abs(residuals)
-    return np.maximum(sizes, np.median(sizes[sizes > 0]) if sizes.any() else 1)
+    reach = np.maximum(sizes, np.median(sizes[sizes > 0]) if sizes.any() else 1)
+    return np.maximum(np.maximum(np.abs(bend), np.abs(slope) / reach), 1e-100)
 
 
 def weighted(array: Array, weights: ArrayLike | None) -> Array:

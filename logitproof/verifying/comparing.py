@@ -14,7 +14,7 @@ from logitproof.referees.evaluation import Evaluator
 from logitproof.referees.reals import Real
 from logitproof.referees.sampling import Point, is_continuous
 from logitproof.results import CrossCheck
-from logitproof.verifying.subjects import Sizes, Subject, Values
+from logitproof.verifying.subjects import Sizes, Subject, Values, free_symbols
 
 Code = Callable[[Values], Any]
 
@@ -32,7 +32,7 @@ def undefined(subject: Subject) -> CrossCheck:
 
 def compare(target: str, data: str, node: tree.Node, sizes: Sizes, values: Values, code: Code) -> CrossCheck:
     """`code(values)` should be the value of `node`. It fails only on the word of balls, never autograd's."""
-    symbols = [symbol for symbol in tree.walk(node) if isinstance(symbol, tree.Symbol)]
+    symbols = list(free_symbols(node).values())
     found, expected = np.asarray(code(values), float), differentiate(node, sizes, values)
     if found.shape != expected.shape:
         note = f"the derived code gives the shape {found.shape}, not {expected.shape}"

@@ -30,7 +30,7 @@ class Subject:
 
     @cached_property
     def symbols(self) -> list[tree.Symbol]:
-        return [node for node in tree.walk(self.node, *self.given) if isinstance(node, tree.Symbol)]
+        return list(free_symbols(self.node, *self.given).values())
 
     @property
     def has_code(self) -> bool:
@@ -50,8 +50,9 @@ class Subject:
     @cached_property
     def point(self) -> tuple[Sizes, Values] | None:
         """A seeded point where the function is defined, and if one can be found, where `given` holds too."""
-        bodies = (node.body for node in tree.walk(self.node) if isinstance(node, tree.Derivative))
-        functions = [body for body in bodies if not body.loops and not depth(body)] or [self.node]
+        function = self.node
+        while isinstance(function, tree.Derivative):  # far cheaper to screen than its derivative
+            function = function.body
         sampler, best, found = Sampler(self.symbols), 0, None
         for sizes in self.sizes():
             largest = max(math.prod(size.at(sizes) for size in node.shape) for node in tree.walk(self.node))
@@ -62,8 +63,8 @@ class Subject:
                 if symbol.domain == REAL:  # a logarithm of every entry needs them all positive
                     half = drawn[symbol.name][..., (count + 1) // 2 :]
                     half[...] = abs(half) / 4
-            batch = Batch(depth(*functions, *self.given), sizes, drawn)
-            defined = _everywhere([np.isfinite(batch.value(function)) for function in functions], count)
+            batch = Batch(depth(function, *self.given), sizes, drawn)
+            defined = _everywhere([np.isfinite(batch.value(function))], count)
             merit = defined * (1 + _everywhere([batch.value(test) == 1 for test in self.given], count))
             if merit.max() > best:
                 best, found = (
@@ -73,6 +74,11 @@ class Subject:
             if best == 2:
                 break
         return found
+
+
+def free_symbols(*roots: tree.Node) -> dict[str, tree.Symbol]:
+    """By name. Where `at` exchanges a symbol for another of the same name, it is the other that is free."""
+    return {node.name: node for node in tree.walk(*roots) if isinstance(node, tree.Symbol)}
 
 
 def _everywhere(tests: Sequence[np.ndarray], count: int) -> np.ndarray:

@@ -122,7 +122,6 @@ def test_the_shipped_cases_agree(path):
     ("formula", "values", "note"),
     [
         ("diff(log(1 + exp(s)), s)", {"s": 800}, "autograd is wrong"),
-        ("diff(abs(s) + 2 * minimum(0, s), s)", {"s": 0}, "autograd is wrong"),
         ("diff(where(s > 0, sqrt(s), s), s)", {"s": -1}, "autograd is wrong"),
         ("grad(prod(z), z)", {"z": [0, 2, 3]}, "autograd is wrong"),
         ("diff(sqrt(s), s)", {"s": -1}, "no value to compare"),

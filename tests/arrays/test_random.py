@@ -32,11 +32,12 @@ LEAVES = {
     "DD": ["A", "S", "eye(D)"],
 }
 ENTRYWISE = """
-<=> + <=>; <=> - <=>; <=> * <=>; <=> / <=>; <> * <=>; <=> - <>; 1 - <=>; 1 + <=>; -<=>; <=>**2; <=>**3; 1 / <=>
+<=> + <=>; <=> - <=>; <=> * <=>; <=> / <=>; <> * <=>; <=> - <>; 1 - <=>; 1 + <=>; -<=>; <=>**2; <=>**3
 exp(<=>); exp(-<=>); log(<=>); log(1 + exp(<=>)); sigmoid(<=>); 1 - sigmoid(<=>); log(sigmoid(<=>)); tanh(<=>)
 cosh(<=>); sinh(<=>); expm1(<=>); log1p(<=>); sqrt(<=>); sqrt(1 + <=>**2); abs(<=>); erf(<=>); normcdf(<=>)
 maximum(<=>, <=>); minimum(<=>, 1); where(<=> > <>, <=>, <=>); sin(<=>); <=>**lam; lam**<=>; <=>**1.5
 logaddexp(<=>, <=>); exp(<=>) - exp(<=>); sign(<=>); gammaln(1 + <=>**2); xlogy(t, <=>); clip(<=>, -1, 1)
+1 / <=>
 """
 STRUCTURED = {
     "": """sum(<N>); mean(<NK>); <D> @ <D>; logsumexp(<K>); max(<K>); min(<N>); prod(<N>); trace(<DD>)

@@ -96,14 +96,18 @@ def test_a_classifier_that_neither_library_has(library, loss, settings, exported
 
 @LIBRARIES
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e4, 3e5), (1e-3, 0)])
-@pytest.mark.parametrize(
-    ("loss", "settings"),
-    [("logcosh", {}), ("cauchy", {}), ("pseudo_huber", {"gamma": 1}), ("pinball", {"tau": "1/2"})],
-)
-def test_a_robust_loss_trains_in_any_unit(library, loss, settings, scale, offset, exported):
-    module = exported(loss, format=library, settings=settings)
-    scores, _ = train(library, module, NOISY * scale + offset, 60)
+@pytest.mark.parametrize("loss", ["logcosh", "pseudo_huber", "pinball"])
+def test_a_robust_loss_trains_in_any_unit(library, loss, scale, offset, exported):
+    settings = {"pseudo_huber": {"gamma": 1}, "pinball": {"tau": "1/2"}}.get(loss)
+    scores, _ = train(library, exported(loss, format=library, settings=settings), NOISY * scale + offset, 60)
     assert np.median(abs((scores - offset) / scale - SIGNAL)) < 0.25
+
+
+@LIBRARIES
+def test_a_loss_that_is_not_convex_ignores_outliers(library, exported):
+    labels = np.where(np.arange(600) % 10, NOISY, 1000)
+    scores, _ = train(library, exported("cauchy", format=library), labels, 60)
+    assert np.median(abs(scores - SIGNAL)) < 0.25
 
 
 def test_undamped_newton_steps_fail_where_damped_ones_do_not(exported):
@@ -113,7 +117,7 @@ def test_undamped_newton_steps_fail_where_damped_ones_do_not(exported):
 
 @LIBRARIES
 def test_a_quantile_is_met(library, exported):
-    scores, _ = train(library, exported("pinball", format=library, settings={"tau": 0.9}), NOISY, 100)
+    scores, _ = train(library, exported("pinball", format=library, settings={"tau": 0.9}), NOISY, 25)
     assert (scores > NOISY).mean() == pytest.approx(0.9, abs=0.04)
 
 

@@ -1,4 +1,6 @@
+import inspect
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -8,9 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 import logitproof
-from logitproof.arrays import special
 from logitproof.cli import app
-from logitproof.exporting import module as writing
+from logitproof.exporting.export import export
 from logitproof.exporting.module import load
 from logitproof.language.source import InputError
 from logitproof.verifying.discovery import shipped_cases
@@ -38,8 +39,6 @@ def test_exported_code_passes_its_own_audit(loss, dtype, losses, exported):
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_a_whole_case_is_exported_and_agrees_with_autograd(path):
-    from logitproof.exporting.export import export
-
     result = export(logitproof.load(path).file)
     assert result.functions and sum(check.error < 1e-9 for check in result.checks) > len(result.checks) / 2
 
@@ -92,7 +91,13 @@ def test_a_dimension_that_no_shape_gives_is_an_argument(exported):
 def test_names_and_text_stay_what_they_are():
     case = logitproof.loads(r"""
     title = "\"\"\"\nraise SystemExit\n\"\"\" \\N _softplus( special. \u0000 \""
-    symbols = { lambda = "real", np = "real", dtype = "{0, 1}", θ = "real[t1]", name = "real", sigmoid = "real" }
+    [symbols]
+    lambda = "real"
+    np = "real"
+    dtype = "{0, 1}"
+    "θ" = "real[t1]"
+    name = "real"
+    sigmoid = "real"
     [define]
     softplus = "log(1 + exp(lambda * np)) * dtype"
     class = "softplus + sum(θ) / (1 + exp(-sigmoid)) + name"
@@ -105,12 +110,8 @@ def test_names_and_text_stay_what_they_are():
 
 
 def test_code_that_fails_its_cross_check_is_not_handed_over(losses, monkeypatch):
-    monkeypatch.setitem(writing._HELPERS, "softplus", special.sigmoid)
-    monkeypatch.setattr(
-        writing.inspect,
-        "getsource",
-        lambda f, real=writing.inspect.getsource: real(f).replace("def sigmoid(", "def softplus("),
-    )
+    getsource = inspect.getsource
+    monkeypatch.setattr(inspect, "getsource", lambda helper: getsource(helper).replace("log1p", "log"))
     with pytest.raises(RuntimeError, match="failed its cross-check"):
         losses.export("signed")
 
@@ -141,8 +142,6 @@ def test_the_command_does_not_overwrite_its_case(tmp_path):
 
 def test_the_manual(tmp_path, monkeypatch):
     """Its case is saved, its commands are run, and then its Python."""
-    import shlex
-
     pytest.importorskip("xgboost"), pytest.importorskip("lightgbm")
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
