@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -41,7 +42,8 @@ def draw(trained: Trained) -> list[Picture]:
 
 def _png(figure: Figure) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=130, metadata={"Software": None})
+    figure.set_dpi(130)
+    FigureCanvasAgg(figure).print_png(file, metadata={"Software": None})  # `savefig` would draw twice
     return file.getvalue()
 
 
@@ -116,21 +118,31 @@ def _weights(trained: Trained) -> Iterator[tuple[str, str, Figure]]:
         if len(is_pixel) not in value.shape or not np.isfinite(value).all():
             continue
         weights = np.moveaxis(value, value.shape.index(len(is_pixel)), -1)[..., is_pixel].reshape(-1, *shape)
-        shown, limit = weights[:_MOST_IMAGES], float(np.abs(weights).max()) or 1
-        columns = len(shown) if len(shown) <= 5 else 5 if len(shown) <= 10 else 8
-        rows = -(-len(shown) // columns)
-        size = 2.8 if len(shown) == 1 else min(2, 5.6 / columns)
-        figure = Figure(figsize=(size * columns + 0.9, (size + 0.2) * rows))
-        cells = figure.subplots(rows, columns, squeeze=False).ravel()
-        for axes in cells:
-            axes.set_axis_off()
         direct = all(other.ndim < 2 or key == name for key, other in trained.fit.params.items())
-        for place, (axes, image) in enumerate(zip(cells, shown, strict=False)):
-            drawn = axes.imshow(image, cmap="RdBu_r", vmin=-limit, vmax=limit)
-            if len(weights) == 1:
-                axes.set_title(name)
-            else:
-                by_class = direct and len(weights) == len(binding.classes)
-                axes.set_title(str(binding.classes[place])[:12] if by_class else f"unit {place}")
-        figure.colorbar(drawn, ax=list(cells), shrink=0.8)
+        titles = [name] if len(weights) == 1 else [f"unit {place}" for place in range(len(weights))]
+        if direct and len(weights) == len(binding.classes):
+            titles = [str(label)[:12] for label in binding.classes]
+        figure = _mosaic(weights[:_MOST_IMAGES], titles)
         yield f"weights-{name}", f"The weights {name} as images: red is positive and blue negative", figure
+
+
+def _mosaic(images: np.ndarray, titles: list[str]) -> Figure:
+    """Tiles of one image, which draws several times as fast as a set of axes for each."""
+    count, height, width = images.shape
+    columns = count if count <= 5 else 5 if count <= 10 else 8
+    rows = -(-count // columns)
+    size = 2.8 if count == 1 else min(2, 5.6 / columns)  # inches
+    above, beside = math.ceil(0.22 / size * height), width // 14 + 1
+    figure = Figure(figsize=(size * columns + 0.9, (size + 0.2) * rows))
+    axes = figure.subplots()
+    tiles = np.full((rows, above + height, columns, width + beside), np.nan)
+    for place, (image, title) in enumerate(zip(images, titles, strict=False)):
+        row, column = divmod(place, columns)
+        tiles[row, above:, column, :width] = image
+        x, y = column * (width + beside) + (width - 1) / 2, row * (above + height) + above - 1
+        axes.text(x, y, title, ha="center", va="bottom")
+    limit = float(np.abs(images).max()) or 1
+    drawn = axes.imshow(tiles.reshape(rows * (above + height), -1), cmap="RdBu_r", vmin=-limit, vmax=limit)
+    axes.set_axis_off()
+    figure.colorbar(drawn, shrink=0.8)
+    return figure
