@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 
+from logitproof.documents import notation as n
 from logitproof.documents.links import Link
 from logitproof.documents.notation import Node
 from logitproof.documents.readings import Reading, Readings
@@ -49,19 +51,25 @@ def decide(link: Link, effort: Effort) -> Decision:
 
 def holds(link: Link) -> bool:
     """Whether floats find no fault with one of its most natural readings."""
-    return any(not (r.remarks.excuses or _fails(goal)) for r, _, goal in _checked(Readings(link, link.lefts[0], 6)))
+    return any(not r.remarks.excuses and _look(goal) == "holds" for r, _, goal in _checked(Readings(link, link.lefts[0], 6)))
 
 
 def _against(link: Link, left: Node, effort: Effort, thorough: bool) -> Decision:
     effort = replace(effort, search=False, repair=False)
     readings = Readings(link, left, _THOROUGH if thorough and link.standing != "none" else _BRIEF)
+    has_zero = n.is_constant(link.right) or n.is_constant(left) or link.op != "=="
     first: Reading | None = None
     standing: list[Decision] = []  # readings that no counterexample has ruled out
     excused: list[tuple[Reading, Checker]] = []
     for reading, checker, goal in _checked(readings):
+        look = _look(goal)
+        # A reading under which both sides vanish, or that is about nothing, would make any slip true.
+        if (look == "zero" and not has_zero) or (look == "empty" and first):
+            readings.reject("it is empty under every reading", open=True)
+            continue
         if not reading.remarks.excuses:
             first = first or reading
-        if _fails(goal):
+        if look == "fails":
             continue
         if reading.remarks.excuses:
             excused.append((reading, checker))
@@ -99,24 +107,29 @@ def _checked(readings: Readings) -> Iterator[tuple[Reading, Checker, Goal]]:
             checker = Checker(scope)
             yield reading, checker, checker.goals(claim_of(reading))[0]
         except InputError as error:
-            readings.reject(error.message)
+            readings.reject(f"it has no reading that makes sense ({error.message})")
 
 
 def claim_of(reading: Reading) -> Claim:
     return Claim("", reading.check, reading.given)
 
 
-def _fails(goal: Goal) -> bool:
-    """Whether floats show the sides far apart. Most readings fail, and only the reported one needs certifying."""
+def _look(goal: Goal) -> Literal["holds", "fails", "zero", "empty"]:
+    """What floats show at a few points. Most readings fail, and only the reported one needs certifying."""
     from logitproof.verifying.refuting import questions, searching, sizing
 
     search = searching.Search(question := questions.ask(goal))
+    if question.has_limits or question.equations:
+        return "holds"
+    seen = moved = False
     with np.errstate(all="ignore"):
-        for sizes in islice(sizing.candidates(question), 0 if question.has_limits else 2):
-            screen = search.screen(sizes, search.draw(sizes, {"plain": 16}))
+        for sizes in islice(sizing.candidates(question), 2):
+            screen = search.screen(sizes, search.draw(sizes, {"plain": 24}))
             if (screen.broken & (screen.excess > _FAR)).any():
-                return True
-    return False
+                return "fails"
+            seen |= bool(screen.defined.any())
+            moved |= bool((abs(screen.batch.value(question.left)) * screen.defined > _FAR**2).any())
+    return "holds" if moved else "zero" if seen else "empty"
 
 
 def _stuck(reading: Reading, result: ClaimResult) -> Decision:

@@ -72,6 +72,16 @@ class Glossary:
                     found += [v for v in inner if not (v.key in own and is_closed(definition))]
         return found
 
+    def through(self, keys: set[str]) -> "Glossary":
+        """With those definitions first that lead to the most of these names. One name often has several."""
+        glossary = self
+        for key, options in [*self.definitions.items()][::-1]:
+            if len(options) > 1:
+                met = {id(d): keys & {v.key for v in glossary.reached(d.variables, without=key)} for d in options}
+                ordered = tuple(sorted(options, key=lambda d: -len(met[id(d)]) * (not d.special)))
+                glossary = replace(glossary, definitions={**glossary.definitions, key: ordered})
+        return glossary
+
 
 def is_closed(definition: Definition) -> bool:
     """Whether it is a function of one argument and of nothing else, as an activation is."""

@@ -49,7 +49,8 @@ def _subject(tr: Translator, body: Node, targets: Sequence[Node], varied: list[V
     if value.rank and isinstance(head, Var) and head.stem in customs.LOSSES and not head.indices:
         if not sheet.choices.instead("a loss for each entry"):
             value = Value(call("sum", value.expr))
-            sheet.remarks.doubts.append(f"{head.tex} is an array, and its entries were added up")
+            sheet.remarks.notes.append(f"{head.tex} is read as the sum of its entries")
+            sheet.remarks.frail = True
     reach, free = sheet.reach(value.expr), sheet.free(value.expr)
     if reach & sheet.first_order and (len(targets) > 1 or reach & CALCULUS):
         raise Unreadable("it has a second derivative of a function that is never defined", open=True)

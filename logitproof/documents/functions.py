@@ -91,7 +91,7 @@ def keep_positive(sheet: Sheet, expr: s.Expr, complement: bool = False) -> None:
         case s.Name(name) | s.Call(name) if name in sheet.definitions:
             if isinstance(body := sheet.definitions[name].body, s.Expr) and isinstance(expr, s.Name):
                 keep_positive(sheet, body, complement)
-        case s.Subscript(inner) | s.Generator(inner) | s.Call("prod", (inner,)) | s.Binary("**", inner, s.Name()):
+        case s.Subscript(inner) | s.Generator(inner) | s.Call("prod", (inner,)) | s.Binary("**", inner, s.Name() | s.Subscript()):
             keep_positive(sheet, inner, complement)
         case s.Binary("*" | "/", left, right) if not complement:
             keep_positive(sheet, left)

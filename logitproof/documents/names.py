@@ -151,7 +151,7 @@ def is_own_argument(tr: Translator, head: Var, argument: Var) -> bool:
 
 def needs_argument(tr: Translator, head: Var, target: Node) -> bool:
     """Whether `dg/dx` means `dg(x)/dx`, for a function that is not defined in terms of `x`."""
-    definition = tr.meaning(head)
+    definition = next(iter(tr.glossary.definitions.get(head.key, ())), None)
     if definition is None:
         return _standard(head) != "" and not head.indices
     if not is_closed(definition) or not isinstance(target, Var) or customs.is_shared(target):
@@ -190,7 +190,7 @@ def _opaque(tr: Translator, node: n.Applied, head: Var, frame: Frame) -> Value:
     letters = tuple(Var(letter, tex=letter) for letter in node.index_letters)
     shown = ", ".join(getattr(item, "tex", r"\cdot") for item in items)
     key = sheet.name(("call", _skeleton(node)), f"{head.key}_of")
-    sheet.remarks.doubts.append(f"the function {head.tex} is never defined")
+    sheet.remarks.frail = True
     moving = [item for item in items if tr.survey.is_moving(item)]
     if not moving or letters or frame.parameters or frame.example or head.stem not in customs.LOSSES | {"f", "F"}:
         return symbols.free(tr, Var(f"{key}()", subs=letters, tex=f"{head.tex}({shown})"), frame)
@@ -268,5 +268,5 @@ def _undefined(tr: Translator, head: Var, arguments: Sequence[Value]) -> Value:
         return functions.standard(sheet, chosen, x)
     unknown = sheet.name(("function", head.key), head.key, head.tex)
     sheet.symbols.setdefault(unknown, Symbol(head, domain=None))
-    sheet.remarks.doubts.append(f"the function {head.tex} is never defined")
+    sheet.remarks.frail = True
     return replace(x, expr=call(unknown, x.expr))

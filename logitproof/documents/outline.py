@@ -124,6 +124,8 @@ class _Reader:
             return
         self.note_condition(statement)
         defined = {} if cue.wrong else self.definitions_in(statement, cue)
+        if defined and isinstance(sides[1].node, Var):
+            self.conditions.pop(statement.number, None)
         for place in range(1, len(sides)):
             entry = defined.get(place) or self.claim(statement, place, cue, bool(defined))
             words = self.hints(statement, place).words
@@ -335,6 +337,9 @@ class _Reader:
                 nearby.append(condition)
         variables = [var for node in (*lefts, right, *hinted.assumptions) for var in node.variables]
         glossary = self.glossary(variables, number, entry.verdict == "definition")
+        # What the chain itself defines cannot vouch for its own steps.
+        own = {key: tuple(d for d in ds if (d.number, d.body) != (number, right)) for key, ds in glossary.definitions.items()}
+        glossary = replace(glossary, definitions={key: ds for key, ds in own.items() if ds})
         op = statement.ops[entry.place - 1]
         return Link(
             lefts,
@@ -462,7 +467,7 @@ def _standing(left: Node, op: str, right: Node, derived: bool, step: bool, cue: 
         return "none", "it is a condition, or holds at certain values"
     standard = isinstance(left, n.Applied) and getattr(left.head, "stem", "") in customs.STANDARD
     standard |= isinstance(left, n.Product) and isinstance(left.items[0], n.Function) and len(left.items) == 2
-    if step or (standard and named_by(n.Applied(Var("f"), _argument(left))) and not cue.conditional):
+    if step or (standard and named_by(n.Applied(Var("f"), _argument(left)))):
         return "firm", ""
     return ("none", "it may hold only under a condition") if cue.conditional else ("frail", "")
 

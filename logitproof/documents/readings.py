@@ -40,14 +40,18 @@ class Readings:
     def __init__(self, link: Link, left: Node, most: int) -> None:
         self.link, self.most = link, most
         self.sides, glossary = _with_named_targets((left, link.right), link.glossary)
-        self.surveys = {False: Survey(self.sides, glossary, link.number)}
+        survey = Survey(self.sides, glossary, link.number)
+        varied = {target.key for targets in survey.targets.values() for target in targets}
+        if (ordered := glossary.through(varied)) != glossary:
+            survey = Survey(self.sides, ordered, link.number)
+        self.surveys = {False: survey}
         self.fault: Unreadable | None = None
 
     def __iter__(self) -> Iterator[Reading]:
         return explore(self._attempt, self.most)
 
-    def reject(self, reason: str) -> None:
-        self.fault = self.fault or Unreadable(f"it has no reading that makes sense ({reason})")
+    def reject(self, reason: str, open: bool = False) -> None:
+        self.fault = self.fault or Unreadable(reason, open=open)
 
     def _attempt(self, choices: Choices) -> Reading | None:
         for _ in range(_MOST_STARTS):
@@ -152,6 +156,9 @@ def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
         kind = "index" if sheet.symbols[name].over else "symbol"
         remarks.doubts.insert(0, f"the {kind} {sheet.latex[name]} is on the right side only")
         remarks.stray |= kind == "index" and sheet.latex[name] != "y"
+    for name in before:
+        if sheet.symbols[name].over and n.letter(sheet.symbols[name].var) not in {"", "y", *tr.survey.free_letters}:
+            remarks.doubts.append(f"the index {sheet.latex[name]} is free in a definition that it uses")
     if not derivative and (lost := [name for name in before if name not in after]):
         remarks.frail = True
         if after and not all(sheet.symbols[name].var.stem in customs.LABELS for name in lost) and len(lost) > 1:

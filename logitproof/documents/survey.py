@@ -22,6 +22,12 @@ class Survey:
         self.numbered = {var.family for var in self.reached if var.numerals}
         self.arguments = {parameter.key for definition in used for parameter in definition.parameters or ()}
         self.counts_from_zero = any(isinstance(p, n.Fold) and p.start == n.ZERO for p in self.parts)
+        self.summed = {
+            var.family
+            for part in self.parts
+            for var in (part.variables if isinstance(part, n.Product) else ())
+            if set(map(n.letter, var.subs)) & n.summed(part) or (not var.subs and n.Transposed(var) in part.inside)
+        }
         self.has_roots = n.Function("sqrt") in self.parts or n.Function("log") not in self.parts
         self.is_normalised = any(
             isinstance(part, n.Fold) or (isinstance(part, Var) and part.stem == "softmax") for part in self.parts

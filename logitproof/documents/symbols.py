@@ -74,8 +74,10 @@ def _is_entry(tr: Translator, var: Var) -> bool:
     whole = sheet.knows("written whole", var.family) and sheet.ranks.get(var.family, 0) > 0
     if not (whole or sheet.knows("indexed", var.family)):
         return False
-    entry = not var.numerals.startswith("0") or tr.survey.counts_from_zero
-    sheet.remarks.doubts.append(f"{var.tex}_{var.numerals} may or may not be an entry of {var.tex}")
+    bias = var.numerals.startswith("0")
+    entry = not bias or tr.survey.counts_from_zero or var.family not in tr.survey.summed
+    if bias or customs.is_shared(var):
+        sheet.remarks.doubts.append(f"{var.tex}_{var.numerals} may or may not be an entry of {var.tex}")
     return sheet.choices.pick(f"{var.family} has numbered entries {entry}", (entry, not entry))
 
 
