@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import partial, reduce
 
+from logitproof.arrays.branches import comparison, surface, switches, where
 from logitproof.arrays.exponentials import (
     HALF,
     absolute,
@@ -22,7 +23,6 @@ from logitproof.arrays.exponentials import (
 from logitproof.arrays.reductions import Reducer, is_whole
 from logitproof.arrays.sums import (
     NOTHING,
-    TESTS,
     UNIT,
     UNITY,
     Atom,
@@ -166,9 +166,9 @@ class Rewriter:
             case "abs", [s]:
                 return absolute(s)
             case "where", [test, yes, no]:
-                return _where(test, yes, no)
+                return where(test, yes, no)
             case (("less" | "equal"), [a, b]):
-                return _test(name, a, b)
+                return comparison(name, a, b)
         if name in EXTRAS:
             return self.read(EXTRAS[name](*op.args))
         if name in _KEPT or FUNCTIONS[name].definition is None:
@@ -182,7 +182,7 @@ class Rewriter:
             # `sigmoid(s) - y` cancels for one label alone; taken label by label, it is a product for both.
             for test, yes, no in self._cases(s, labels=self._thorough or not _has_softmax(s)):
                 if len(self._writer.fold(yes)) <= 1 and len(self._writer.fold(no)) <= 1:
-                    return _where(test, yes, no)
+                    return where(test, yes, no)
         return s
 
     def _cancels(self, a: Sum, b: Sum) -> bool:
@@ -194,10 +194,10 @@ class Rewriter:
     def _cases(self, s: Sum, labels: bool = True) -> Iterator[tuple[Sum, Sum, Sum]]:
         """The sum on each side of a test that it turns on, if there are few such tests."""
         deltas = labels and self._thorough and _has_softmax(s)
-        switches = list(dict.fromkeys(_switches(s, labels, deltas)))
-        if not switches or len(switches) + self._splits > _DEEPEST_SPLIT:
+        found = list(dict.fromkeys(switches(s, labels, deltas)))
+        if not found or len(found) + self._splits > _DEEPEST_SPLIT:
             return
-        switch, self._splits = switches[0], self._splits + 1
+        switch, self._splits = found[0], self._splits + 1
         try:
             low, high = switch.atom.pair if switch.atom and switch.atom.pair else (0, 1)
             written = self._writer.term(switch)
@@ -210,11 +210,11 @@ class Rewriter:
             self._splits -= 1
         if yes is not s:
             is_label = switch.atom and switch.atom.leaf
-            yield _test("equal", switch, number(high)) if is_label else switch, yes, no
+            yield comparison("equal", switch, number(high)) if is_label else switch, yes, no
 
     def _by_cases(self, s: Sum, rule: Callable[[Sum], Sum]) -> Sum | None:
         for test, yes, no in self._cases(s) if _has_exponent(s) else ():
-            return _where(test, rule(yes), rule(no))
+            return where(test, rule(yes), rule(no))
         return None
 
     def _settle(self, s: Sum) -> Sum:
@@ -225,7 +225,7 @@ class Rewriter:
         tests = [atom.args[0] for atom, _ in p.powers if atom.name == "where" and _has_exponent(of(atom))]
         if tests and (p.exponent or len(set(tests)) < len(tests)):
             for test, yes, no in self._cases(s, labels=False):
-                return _where(test, yes, no)
+                return where(test, yes, no)
         for atom, k in p.powers if p.exponent else ():
             if k > 0 and atom.name == "group" and self._overflows(atom.args[0], p.exponent):
                 if k == 1:
@@ -306,7 +306,7 @@ class Rewriter:
         if k is not None:
             return raised(base, k)
         if not base:
-            return _test("equal", exponent, NOTHING)
+            return comparison("equal", exponent, NOTHING)
         grows = base.constant is not None and not all(p is UNIT or is_whole(p.atom) for p, _ in exponent)
         if len(base) == 1 and base.positive and (base.terms[0][0].exponent or grows):
             return exponential(exponent * self._log(base))
@@ -357,9 +357,9 @@ class Rewriter:
         if (whole := self._writer.is_share(-u)) is None:
             return plain
         scores, over = self._reducer.opened(whole)
-        others = _where(_test("less", of(whole) - scores, number(HALF)), -leaf(INFINITY), scores)
+        others = where(comparison("less", of(whole) - scores, number(HALF)), -leaf(INFINITY), scores)
         rest = self._reducer.reduce("logsumexp", others, over) - of(whole)
-        return _where(_test("less", u, number(HALF)), rest, plain)
+        return where(comparison("less", u, number(HALF)), rest, plain)
 
 
 def _log_between(s: Sum) -> Sum | None:
@@ -373,7 +373,7 @@ def _log_between(s: Sum) -> Sum | None:
         return high + function("log1mexp", high - low)
 
     [a], [b] = ends[-1].args, ends[1].args
-    return _where(_test("less", NOTHING, a + b), between(-b, -a), between(a, b))
+    return where(comparison("less", NOTHING, a + b), between(-b, -a), between(a, b))
 
 
 def _arcsinh(s: Sum) -> Sum | None:
@@ -405,80 +405,19 @@ def _picks_one(weights: Sum, over: Sequence[Index]) -> bool:
     return list(over) == [last] and over[0].size == atom.leaf.tensor.shape[-1] and last not in front
 
 
-def _surface(s: Sum) -> Iterator[Product]:
-    """The terms of the sum, and of the brackets and branches in it."""
-    for p, _ in s:
-        yield p
-        for atom, _ in p.powers:
-            for inner in atom.args if atom.name == "group" else atom.args[1:] if atom.name == "where" else ():
-                yield from _surface(inner)
-
-
 def _has_exponent(s: Sum) -> bool:
-    return any(p.exponent for p in _surface(s))
+    return any(p.exponent for p in surface(s))
 
 
 def _is_delicate(s: Sum) -> bool:
     names = ("softplus", "log_ndtr", "log1mexp", "log_cloglog", "tanh")
-    return any(p.exponent or any(atom.name in names for atom, _ in p.powers) for p in _surface(s))
+    return any(p.exponent or any(atom.name in names for atom, _ in p.powers) for p in surface(s))
 
 
 def _has_softmax(s: Sum) -> bool:
     return any(isinstance(t, Formula) and t.reduction == "logsumexp" for t in support(s))
 
 
-def _switches(s: Sum, labels: bool, deltas: bool) -> Iterator[Sum]:
-    for p in _surface(s):
-        for atom, _ in p.powers:
-            if atom.name == "where":
-                yield _tested_label(atom.args[0])
-            elif labels and atom.pair and (deltas or any(isinstance(t, Entry) for t in atom.leaves)):
-                yield _tested_label(of(atom))
-
-
-def _tested_label(test: Sum) -> Sum:
-    """The label of `y == 1`; any other test stands for itself."""
-    if test.atom and test.atom.name == "equal":
-        label, value = test.atom.args
-        if label.atom and label.atom.pair and value.constant is not None:
-            return label
-    return test
-
-
 def _nesting(s: Sum) -> int:
     """How much deeper it is than the tensors that it reads."""
     return s.key[0] - max((leaf(t).key[0] for t in s.leaves), default=0)
-
-
-def _test(name: str, a: Sum, b: Sum) -> Sum:
-    gap = a - b
-    if (value := gap.constant) is not None:
-        return number(int(value < 0 if name == "less" else value == 0))
-    varying = [(p.atom, c) for p, c in gap if p is not UNIT]
-    atom, slope = varying[0]
-    if len(varying) == 1 and atom is not None and atom.pair:
-        # Every test of a label with two values is the same test, or its opposite.
-        offset = gap.coefficients.get(UNIT, 0)
-        low, high = (_test(name, number(offset + slope * value), NOTHING) for value in atom.pair)
-        is_high = of(atom) if atom.name in TESTS else function("equal", of(atom), number(atom.pair[1]))
-        return low + (high - low) * is_high
-    return function(name, *(sorted((a, b), key=lambda s: s.key, reverse=True) if name == "equal" else (a, b)))
-
-
-def _where(test: Sum, yes: Sum, no: Sum) -> Sum:
-    if test.constant is not None or yes is no:
-        return yes if test else no
-    if test.coefficients.get(UNIT) == 1 and len(test) == 2:
-        test, yes, no = UNITY - test, no, yes
-    if yes.constant is not None and no.constant is not None and (not yes or not no or yes is -no):
-        return no + (yes - no) * test
-    if yes and no:
-        # What both branches share comes out, where it can cancel or leave a sum.
-        (p, c), (q, d) = yes.single, no.single
-        plain = (
-            item for item in p.powers if item in q.powers and item[0].leaf is not None and item[0].positive
-        )
-        shared = product(plain, NOTHING, c if c == d else magnitude(c) if c == -d else 1)
-        if len(yes) == len(no) == 1 and shared is not UNITY:
-            return shared * function("where", test, yes * raised(shared, -1), no * raised(shared, -1))
-    return function("where", test, yes, no)

@@ -1,7 +1,6 @@
 """A loss as boosting sees it: a function of one row's score and label, applied to every row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,7 +10,7 @@ from logitproof.exporting.formulas import read, subject_of
 from logitproof.exporting.functions import is_entrywise
 from logitproof.language import syntax, tree
 from logitproof.language.checking import Checker
-from logitproof.language.domains import ONEHOT, REAL, SIMPLEX, Range
+from logitproof.language.domains import ONEHOT, REAL, SIMPLEX
 from logitproof.language.printing import show_shape
 from logitproof.language.sizes import ONE, Size
 from logitproof.language.source import InputError
@@ -49,7 +48,7 @@ class RowLoss:
             # On one row, a mean and a sum are the same.
             single = syntax.Chain((syntax.Name(self.rows), syntax.Number(Fraction(1))), ("==",))
             one = subject_of(checker, read(formula, "<formula>"), [*given, single])
-        self._one, self._whole, self._scores = one, whole, scores
+        self._whole, self._scores = whole, scores
         self._targets = _roles(one, scores.name, labels.name, settings)
         self._own = scores.shape[bool(self.rows) :]
         taken = {*checker.scope.symbols, *checker.scope.dimensions, *one.dimensions}
@@ -60,34 +59,26 @@ class RowLoss:
         self.score = tree.Symbol(scores.name, REAL, shape=lead + self._own)
         self.label = tree.Symbol(labels.name, labels.domain, shape=lead + labels.shape[bool(self.rows) :])
 
-        loss, target = _total(one.node), self._targets[0]
-        slope = derivative(loss, target)
-        letters = "ab"[: len(target.shape)]
-        bend = tree.Einsum((letters * 2,), letters, (derivative(slope, target),), shape=target.shape)
-        self.value = self._over_rows(self.text, loss)
-        self.slope = self._over_rows(f"The derivative of {self.text} in {target.name}", slope)
-        self.bend = self._over_rows(f"The second derivative of {self.text} in {target.name}", bend)
+        # Each derivative is of a sum over the rows, so that no array has two axes of rows.
+        value = self._over_rows(_total(one.node))
+        slope = derivative(_total(value), self.score)
+        bend: tree.Node = derivative(_total(slope), self.score)
+        if self._own:
+            bend = tree.Einsum(("knk",), "nk", (bend,), shape=self.score.shape)
+        dimensions = {**one.dimensions, **({self._count: (1, None)} if lead else {})}
+        self.value = Subject(self.text, value, dimensions)
+        self.slope = Subject(f"The derivative of {self.text} in {scores.name}", slope, dimensions)
+        self.bend = Subject(f"The second derivative of {self.text} in {scores.name}", bend, dimensions)
         if self.rows:
             self._check_rows_apart()
 
-    def _over_rows(self, text: str, node: tree.Node) -> Subject:
-        if not self.score.shape:
-            for target, symbol in zip(self._targets, (self.score, self.label), strict=True):
-                node = tree.At(node, target, symbol, shape=())
-            return replace(self._one, text=text, node=node, given=())
+    def _over_rows(self, loss: tree.Node) -> tree.Node:
         row = tree.Loop("n", Size.of(self._count), shape=())
-        if self.rows and node.shape:
-            node = _row(node, tree.Number(Fraction(0), shape=()))
         for target, symbol in zip(self._targets, (self.score, self.label), strict=True):
-            part = _row(symbol, row)
-            node = tree.At(
-                node,
-                target,
-                tree.Stack((part,), shape=(ONE, *part.shape)) if self.rows else part,
-                shape=node.shape,
-            )
-        rows = tree.Build((row,), node, shape=(row.size, *node.shape))
-        return Subject(text, rows, {**self._one.dimensions, self._count: (1, None)})
+            part = _row(symbol, row) if symbol.shape else symbol
+            part = tree.Stack((part,), shape=(ONE, *part.shape)) if self.rows else part
+            loss = tree.At(loss, target, part, shape=())
+        return tree.Build((row,), loss, shape=(row.size,)) if self.score.shape else loss
 
     def _check_rows_apart(self) -> None:
         """The gradient of the whole loss must be that of each row alone, or that over the number of rows."""
@@ -156,7 +147,7 @@ def _rows(score: Score, label: tree.Symbol) -> str:
     classes = label.domain in (ONEHOT, SIMPLEX)
     many = len(label.shape) > classes
     own, label_own = score.shape[many:], label.shape[many:]
-    fits = label_own == own or (not label_own and isinstance(label.domain, Range))
+    fits = label_own in (own, ())
     if not fits or len(own) > 1 or score.shape[:many] != label.shape[:many]:
         shapes = " and ".join(
             f"`{node.name}` has the shape {show_shape(node.shape)}" for node in (score, label)
@@ -170,7 +161,8 @@ def _rows(score: Score, label: tree.Symbol) -> str:
 
 
 def _total(node: tree.Node) -> tree.Node:
-    return tree.Reduce("sum", node, (0,), False, shape=()) if node.shape else node
+    """Over the rows, if it has any."""
+    return tree.Reduce("sum", node, (0,), False, shape=node.shape[1:]) if node.shape else node
 
 
 def _row(node: tree.Node, position: tree.Node) -> tree.Node:

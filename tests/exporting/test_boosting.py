@@ -141,6 +141,22 @@ def test_the_estimators(library, estimator, options, exported):
     assert ((scores > 0) == BINARY).mean() > 0.9
 
 
+@LIBRARIES
+def test_a_mean_and_a_spread_are_fitted_together(library, exported):
+    spread = np.where(X[:, 2] > 0, 2, 0.5)
+    labels = X[:, 0] + spread * np.random.default_rng(2).normal(size=600)
+    module = exported("(y - z[0])**2 * exp(-2 * z[1]) / 2 + z[1]", format=library, given="K == 2")
+    scores, _ = train(library, module, labels, 20, classes=2)
+    assert np.corrcoef(scores[:, 0], X[:, 0])[0, 1] > 0.8
+    assert np.corrcoef(scores[:, 1], spread)[0, 1] > 0.8
+
+
+def test_memory_does_not_grow_with_the_square_of_the_rows(exported):
+    module = exported("sum((softmax(z)[j] - delta(j, k))**2 for j in range(K))", format="xgboost")
+    slope, bend = module.sklearn_objective(np.zeros(300_000), np.zeros((300_000, 2)))
+    assert (slope == [-0.5, 0.5]).all() and (bend > 0).all()
+
+
 def test_labels_outside_the_domain_are_refused(exported):
     with pytest.raises(ValueError, match="t must hold only the values 0, 1"):
         exported("logistic", format="xgboost").sklearn_objective([-1, 1], [0.0, 0.0])
@@ -157,7 +173,7 @@ def test_labels_outside_the_domain_are_refused(exported):
         ("(tau - t)**2", {"wrt": "tau"}, "any real number"),
         ("logistic", {"wrt": "z"}, "does not use `z`"),
         ("logsumexp(f) - mean(f * target)", {"wrt": "f"}, "mixes the rows"),
-        ("sum(z) * y", {"wrt": "z"}, "not a booster's scores and labels"),
+        ("sum(Z) * y", {"wrt": "Z"}, "not a booster's scores and labels"),
     ],
 )
 def test_a_loss_that_boosting_cannot_use(loss, options, message, losses):
