@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from logitproof.deriving.proposing import candidates, equation
-from logitproof.deriving.setting import setting_of
+from logitproof.deriving.setting import SECONDS, setting_of
 from logitproof.kernel.prover import Proof, Stuck
 from logitproof.kernel.terms import Unsupported
 from logitproof.language.checking import Checker
@@ -17,15 +17,17 @@ class Derived:
     proof: Proof
 
 
-def derive(checker: Checker, expr: Expr, given: Iterable[Expr] = ()) -> Derived | Stuck:
+def derive(
+    checker: Checker, expr: Expr, given: Iterable[Expr] = (), seconds: float = SECONDS
+) -> Derived | Stuck:
     """`expr` with its derivatives worked out, in matrix form and in the names of the case.
 
-    A fault in `expr` raises `InputError`.
+    `seconds` is for each proof. A fault in `expr` raises `InputError`.
     """
     setting, stuck = setting_of(checker, given), None
     try:
         for form in candidates(setting, expr):
-            outcome = setting.proof(equation(expr, form))
+            outcome = setting.proof(equation(expr, form), seconds)
             if isinstance(outcome, Proof):
                 return Derived(form, outcome)
             stuck = outcome

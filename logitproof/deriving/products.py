@@ -254,6 +254,8 @@ def remade(old: Term, args: tuple[Term, ...]) -> Term:
             number = sum((part.value for part in summands(exponent) if isinstance(part, Const)), Fraction())
             rest = minus(exponent, term(number))
             return times(raised(base, number), ONE if rest is ZERO else Op("pow", (base, rest)))
+        case Op("equal"), (a, b) if _scaled(a)[0] < 0 and _scaled(b)[0] < 0:
+            return remade(old, (scale(-1, a), scale(-1, b)))
         case Op("equal" | "delta"), (a, b):
             return ONE if a is b else call("equal", *sorted(args, key=lambda t: (not free(t), _place(t))))
         case Op("less"), (Const(a), Const(b)):

@@ -27,6 +27,8 @@ from logitproof.language.syntax import Expr
 from logitproof.language.traversal import free_uses, scoped
 
 Loose = frozenset[str]
+SECONDS = 8.0  # for one proof
+_GUESS = 2.0  # for an inequality that may well be false
 _SETTINGS: WeakKeyDictionary[Checker, dict[tuple[Expr, ...], "Setting"]] = WeakKeyDictionary()
 
 
@@ -73,13 +75,13 @@ class Setting:
     def tensor(self, expr: Expr) -> Tensor:
         return self.lowering.tensor(self.node(expr))
 
-    def _proof(self, statement: Expr) -> Proof | Stuck:
+    def _proof(self, statement: Expr, seconds: float = SECONDS) -> Proof | Stuck:
         """The kernel's word on one comparison or property."""
         try:
             (goal,) = self.checker.goals(Claim("", statement, self.given))
         except InputError as error:
             return Stuck(error.message, "")
-        return prove(goal)
+        return prove(goal, seconds)
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -153,7 +155,7 @@ class Setting:
         """Whether the kernel proves an inequality. It is spared the false ones, which take it long."""
         low, high = comparison.operands[:: 1 if "<" in comparison.ops[0] else -1]
         gap = None if self.given else self.sample(frozenset()).of(self.tensor(s.Binary("-", high, low)))
-        return (gap is None or not (gap < -1e-9).any()) and isinstance(self.proof(comparison), Proof)
+        return (gap is None or not (gap < -1e-9).any()) and isinstance(self.proof(comparison, _GUESS), Proof)
 
     def atom(self, syntax: Expr, tensor: Tensor, loose: Loose) -> Spelled:
         square = len(tensor.shape) == 2 and tensor.shape[0] == tensor.shape[1]

@@ -12,12 +12,16 @@ from logitproof.deriving.products import (
     is_atom,
     is_delta,
     is_op,
+    over,
     put,
     remade,
+    scale,
+    split,
 )
 from logitproof.deriving.setting import Loose, Setting
 from logitproof.deriving.tidying import Tidier
 from logitproof.kernel.terms import (
+    ONE,
     Alias,
     Const,
     Entry,
@@ -25,6 +29,7 @@ from logitproof.kernel.terms import (
     Index,
     Input,
     Linalg,
+    Op,
     Tensor,
     Term,
     axes_of,
@@ -153,10 +158,14 @@ class Simplifier:
             return self._atom(self._listed(body, axes), tensor)
         if not tensor.over:
             return body
+        if self.style.guess and not self.style.wary and (usual := _usually(tensor, body)):
+            return usual
         if tensor.reduction == "logsumexp" or is_op(body, "exp"):
             self._try_softmax(body.args[0] if tensor.reduction == "sum" else body, tensor.over)
         if tensor.reduction == "sum":
             return reduce(self.tidier.total, reversed(tensor.over), body)
+        if tensor.reduction == "max" and not is_op(body, "add") and split(body)[0] < 0:
+            return scale(-1, closed(scale(-1, body), tensor.over, "min"))
         return self.tidier.guessed(closed(body, tensor.over, tensor.reduction))
 
     def _body(self, root: Term) -> Term:
@@ -199,6 +208,19 @@ class Simplifier:
         syntax, axes = min(options, key=lambda option: w.length(option[0]))
         value = formula(axes, call("exp", scores - closed(scores, bound, "logsumexp")))
         self.recogniser.learn(self._atom(syntax, value))
+
+
+def _usually(tensor: Formula, body: Term) -> Term | None:
+    """What a reduction in a derivative comes to, away from ties and zeros."""
+    match tensor.reduction, tensor.body, body:
+        case "sum", Op("equal", (_, Entry(Formula(reduction="max")))), _:
+            return ONE  # one entry attains a maximum
+        case "prod", _, Op("where", (Op("equal", (i, k)), one, factor)) if (
+            one is ONE and len(tensor.over) == 1
+        ):
+            (k,), i = tensor.over, i if k in tensor.over else k
+            return over(closed(factor, [k], "prod"), put(factor, {k: i}))
+    return None
 
 
 def solutions(setting: Setting, expr: Expr) -> Iterator[tuple[Expr, Tensor, Term]]:

@@ -48,9 +48,7 @@ from logitproof.kernel.terms import (
 )
 from logitproof.language.functions import FUNCTIONS
 
-_STEPS = (
-    3_000  # terms that one formula may try to rewrite; a count, so that results do not depend on the clock
-)
+_STEPS = 600  # terms that one formula may rewrite; a count, so that results do not depend on the clock
 _SUBSETS = 5  # parts of a sum or a product, up to which any few of them may be a definition
 _LONGEST = 600  # no rewrite is tried on a term that costs more
 

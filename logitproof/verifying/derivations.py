@@ -83,7 +83,7 @@ def derivations(request: Request, steps: bool, seconds: float) -> list[Derivatio
         for target in request.targets:
             try:
                 outcome = workers.submit(
-                    _derived, case, target, request.given, steps, seconds=seconds
+                    _derived, case, target, request.given, steps, seconds, seconds=seconds
                 ).result()
             except Stopped as stop:
                 outcome = f"the work {stop}"
@@ -93,17 +93,19 @@ def derivations(request: Request, steps: bool, seconds: float) -> list[Derivatio
     return found
 
 
-def _derived(case: CaseFile, target: Expr, given: tuple[Expr, ...], steps: bool) -> Derivation | str:
+def _derived(
+    case: CaseFile, target: Expr, given: tuple[Expr, ...], steps: bool, seconds: float
+) -> Derivation | str:
     """The derivation, or why there is none."""
     from logitproof.deriving.assuming import assumptions
     from logitproof.deriving.setting import setting_of
     from logitproof.deriving.steps import explain
 
     checker = Checker(case.scope)
-    outcome = _settled(case, checker, target, given)
+    outcome = _settled(case, checker, target, given, seconds)
     if isinstance(outcome, str) and (more := assumptions(setting_of(checker, given), target)):
         try:
-            outcome = _settled(case, checker, target, given + more)
+            outcome = _settled(case, checker, target, given + more, seconds)
         except InputError:
             return "it is nowhere defined"
     if steps and isinstance(outcome, Derivation):
@@ -111,12 +113,14 @@ def _derived(case: CaseFile, target: Expr, given: tuple[Expr, ...], steps: bool)
     return outcome
 
 
-def _settled(case: CaseFile, checker: Checker, target: Expr, given: tuple[Expr, ...]) -> Derivation | str:
+def _settled(
+    case: CaseFile, checker: Checker, target: Expr, given: tuple[Expr, ...], seconds: float
+) -> Derivation | str:
     from logitproof.deriving.derivation import derive
     from logitproof.kernel.prover import Proof, Stuck
     from logitproof.verifying.settling import settle
 
-    found = derive(checker, target, given)
+    found = derive(checker, target, given, seconds / 2)
     if isinstance(found, Stuck):
         return found.reason
     result = Derivation(case, target, found.expression, given)

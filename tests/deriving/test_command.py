@@ -133,7 +133,7 @@ def test_the_time_limit_holds():
 def test_a_result_that_the_referees_dispute_is_not_shown(monkeypatch):
     monkeypatch.setattr(derivation, "derive", lambda *_: Derived(parse("3 * x"), Proof((), ())))
     asked = request(logitproof.loads("").file, "x**2", (), False, (), (), ())
-    assert "fails" in derivations._derived(asked.case, *asked.targets, (), False)
+    assert "fails" in derivations._derived(asked.case, *asked.targets, (), False, 8)
 
 
 def test_python_gives_one_result():

@@ -54,6 +54,8 @@ def derived(text, case=CASE):
         ("grad(w @ S @ w, w)", "2 * S @ w"),
         ("grad(sum(tanh(B @ W)), W)", "einsum('mnd,mnk->dk', B, 1 - tanh(B @ W)**2)"),
         ("hessian(v[0]**2 * v[1], v)", "[[2 * v[1], 2 * v[0]], [2 * v[0], 0]]"),
+        ("grad(min(w), w)", "where(w == min(w), 1, 0)"),
+        ("grad(prod(w), w)", "prod(w) / w"),
         ("grad(sum(y), w)", "zeros(D)"),
         # A constraint applies after differentiating, so this is not 0.
         ("grad(sum(q), q)", "ones(K)"),
