@@ -14,6 +14,7 @@ from logitproof.kernel.conditions import holds
 from logitproof.kernel.moving import Moving
 from logitproof.kernel.normal import ranges
 from logitproof.kernel.normal.masks import NONNEGATIVE, NONZERO, POSITIVE
+from logitproof.kernel.normal.matrices import is_symmetric_definite
 from logitproof.kernel.normal.polys import Atom, Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.normalising import axis_variables
@@ -24,6 +25,7 @@ from logitproof.kernel.terms import (
     Entry,
     Formula,
     Input,
+    Linalg,
     Op,
     Tensor,
     Term,
@@ -158,6 +160,10 @@ class Curvature:
                 return all(self.bends(arg, side) for arg in args) and self._note(
                     f"{name} keeps the curvature"
                 )
+            case Op("log", (Entry(Linalg("det", matrix), ()),)) if side < 0:
+                affine = self.moving.degree(matrix[self.moving.fresh(matrix.shape)]) == 1
+                definite = affine and is_symmetric_definite(self.ring, self.setting.normaliser.matrix(matrix))
+                return definite and self._note("the log-determinant of a definite matrix is concave")
             case Op("sqrt", (square,)) if side > 0:
                 return self._is_norm(square)
             case Op("pow", (square, Const(value))) if side > 0 and value * 2 == 1:

@@ -1,16 +1,13 @@
 """Showing that a normal form is zero when it does not look it."""
 
-from collections.abc import Iterator
-
 from logitproof.kernel import cases
-from logitproof.kernel.merging import openings
-from logitproof.kernel.normal import masks, matrices, sums
+from logitproof.kernel.normal import matrices
 from logitproof.kernel.normal.factoring import FlintRing, numerator
 from logitproof.kernel.normal.masks import NULL
-from logitproof.kernel.normal.polys import ONE, Poly, product, var
+from logitproof.kernel.normal.polys import Poly, product, var
 from logitproof.kernel.normal.ranges import index_size
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.terms import Unsupported
+from logitproof.kernel.rewrites import rewritten
 
 # Each polynomial that is looked at costs by its size, and more if it is only a guess at a simpler one.
 _BUDGET, _MAX_DEPTH = 100_000, 8
@@ -45,7 +42,7 @@ class ZeroTest:
         if ring.facts and (ring.sign(p) == NULL or _in_ideal(ring, top)):
             return self._note("use what is given")
         if depth < _MAX_DEPTH:
-            for rule, smaller in _reductions(ring, p, top):
+            for rule, smaller in rewritten(ring, p, top):
                 if self._vanishes(ring, smaller, depth + 1):
                     return self._note(rule)
         return False
@@ -112,26 +109,3 @@ def _in_ideal(ring: Ring, p: Poly) -> bool:
     for divisor in divisors * len(divisors):
         rest = divmod(rest, flint.lift(divisor))[1]
     return rest.is_zero()
-
-
-def _reductions(ring: Ring, p: Poly, top: Poly) -> Iterator[tuple[str, Poly]]:
-    """Other polynomials whose vanishing is enough."""
-    for form in dict.fromkeys((p, top)):
-        try:
-            found = openings(ring, form)
-        except Unsupported:
-            continue
-        for opening in list({opening.size: opening for opening in found[::-1]}.values())[::-1][:3]:
-            count = ring.size(opening.size)
-            if not opening.rest or ring.sign(count) == masks.POSITIVE:
-                yield "merge the sums", opening.term + (opening.rest and opening.rest * ring.power(count, -1))
-    for part in (atom for atom in p.atoms if atom.kind == "prod" and len(atom.bound) == 1):
-        for position, usual, special in sums.set_apart(ring, part.bound[0], part.arg):
-            if special == ONE and (whole := ring.product(part.bound, usual).atom) in p.atoms:
-                value = part.poly * ring.put(usual, {part.bound[0]: position})
-                yield "take one factor out of the product", ring.refresh(top, {whole: value}.get)
-    logs = {a: parts for a in p.atoms if a.kind == "log" and (parts := p.coefficients(a)).keys() <= {0, 1}}
-    irrational = any(inner.kind in ("root", "sin") for atom in logs for inner in atom.arg.atoms)
-    if irrational and all(1 in parts and parts[1].constant is not None for parts in logs.values()):
-        scale = product(Poly.of(int(parts[1].offset.q)) for parts in logs.values())
-        yield "take exponentials", ring.exp(p * scale * 2) - 1

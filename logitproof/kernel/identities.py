@@ -34,7 +34,9 @@ def prove_equal(attempt: Attempt, left: Node, right: Node) -> None:
     if _has_one_free_extreme(attempt) and attempt.vanishes(ring, ring.refresh(first, _as_untied)) is None:
         attempt.steps.append(Step("normal form", "the difference is 0 wherever the derivative exists"))
         return
-    if any(atom.kind in ("pos", "zero", "max") for atom in first.nested) and attempt.shows(ring, first, NULL):
+    if any(atom.kind in ("pos", "zero", "max", "arctan") for atom in first.nested) and attempt.shows(
+        ring, first, NULL
+    ):
         return
     raise GiveUp("the difference of the two sides does not reduce to 0", attempt.writer.text(residual))
 

@@ -35,6 +35,14 @@ def prove_psd(attempt: Attempt, matrix: Node) -> None:
     v = ("#v", domains.REAL, (size,))
     entry = setting.value(matrix, [*at[: len(stack)], i, j])
     form = ring.total(bound, ring.entry(v, (i,)) * entry * ring.entry(v, (j,)))
+    if any(atom.kind == "minv" for atom in entry.nested):
+        rows = [ring.put(entry, {bound[1]: column}) for column in at[-2:]]
+        if (
+            attempt.vanishes(ring, ring.total(bound[:1], rows[0] * rows[1]) - setting.value(matrix, at))
+            is None
+        ):
+            attempt.steps.append(Step("it is a projection", "equal to its transpose times itself"))
+            return
     attempt.steps.append(Step("take the quadratic form", "in any vector"))
     if attempt.shows(ring, form, masks.NONNEGATIVE):
         return

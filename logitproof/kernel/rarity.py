@@ -11,9 +11,10 @@ from itertools import islice, product
 from random import Random
 
 from logitproof.kernel import cases
+from logitproof.kernel.merging import openings
 from logitproof.kernel.normal import ranges
 from logitproof.kernel.normal.factoring import factor
-from logitproof.kernel.normal.masks import NEGATIVE, NULL, POSITIVE
+from logitproof.kernel.normal.masks import NEGATIVE, NONZERO, NULL, POSITIVE
 from logitproof.kernel.normal.polys import INDICATORS, ONE, Atom, Poly
 from logitproof.kernel.normal.polys import product as multiplied
 from logitproof.kernel.normal.ring import Ring
@@ -56,6 +57,12 @@ def _of_irreducible(ring: Ring, f: Poly, flat: bool) -> bool:
         return is_rare(ring, cases.closed(ring, atom.arg)[0], flat)
     if any(_is_nonzero_at(ring, f, witness) for witness in _witnesses(ring, f)):
         return True
+    for opening in openings(ring, f, linear=True):
+        # Terms of one sign sum to zero only where each is zero.
+        signs = ring.sign(opening.term) | ring.sign(opening.rest)
+        filled = ring.sign(ring.size(opening.size)) == POSITIVE
+        if filled and signs & NONZERO != NONZERO and is_rare(ring, opening.term):
+            return True
     for root in (atom for atom in f.atoms if atom.kind == "root" and is_continuous(atom.arg)):
         parts = f.coefficients(root)
         if parts.keys() == {0, Fraction(1, 2)}:  # its zeros are among those of its product with its conjugate

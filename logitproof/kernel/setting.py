@@ -7,8 +7,8 @@ from logitproof.kernel import cases
 from logitproof.kernel.kinks import ProofLowering
 from logitproof.kernel.limits import LimitNormaliser
 from logitproof.kernel.needs import Need, Needs
-from logitproof.kernel.normal import masks
-from logitproof.kernel.normal.polys import Poly
+from logitproof.kernel.normal import masks, matrices
+from logitproof.kernel.normal.polys import ONE, Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.normalising import axis_variables
 from logitproof.kernel.terms import Tensor, Unsupported
@@ -91,7 +91,21 @@ def _assume(setting: Setting, ring: Ring, test: Node, holds: bool) -> Iterator[R
             p, mask = setting.value(args[0], at) - setting.value(args[1], at), masks.RELATIONS[op]
         else:
             p, mask = setting.value(test, at), masks.POSITIVE
-        yield from _with_fact(ring, cases.refreshed(ring, p), mask if holds else masks.ANY & ~mask)
+        mask = mask if holds else masks.ANY & ~mask
+        square = len(test.shape) == 2 and len({*test.shape}) == 1 and all(a.shape == test.shape for a in args)
+        for case in _with_determinants(setting, ring, args) if square and mask == masks.NULL else [ring]:
+            yield from _with_fact(case, cases.refreshed(case, p), mask)
+
+
+def _with_determinants(setting: Setting, ring: Ring, sides: Sequence[Node]) -> Iterator[Ring]:
+    """A matrix that equals the identity has the determinant 1, and so its factors have inverses."""
+    left, right = (
+        matrices.determinant(ring, setting.normaliser.matrix(setting.lowering.tensor(s))) for s in sides
+    )
+    if ONE not in (left, right) or ring.size(sides[0].shape[0]).constant is not None:
+        yield ring
+    elif case := ring.assuming(left * right, masks.NONZERO):
+        yield from _with_fact(case, left - right, masks.NULL)
 
 
 def _with_fact(ring: Ring, p: Poly, mask: int) -> Iterator[Ring]:

@@ -58,10 +58,11 @@ def _diagonal(ring: Ring, m: Atom) -> Poly | None:
 
 
 def _scale(ring: Ring, m: Atom) -> tuple[Poly, Atom]:
-    """A scalar that is not zero, and the matrix that it multiplies."""
+    """A scalar, and the matrix that it multiplies."""
     scale = ONE
     for base, e in factor(m.arg).powers:
-        if isinstance(e, int) and base.free.isdisjoint(m.bound) and not ring.sign(base) & NULL:
+        plain = (base.atom is not None and not base.indicator) or not ring.sign(base) & NULL
+        if isinstance(e, int) and base.free.isdisjoint(m.bound) and plain:
             scale *= ring.power(base, e)
     body = m.arg * ring.power(scale, -1)
     # The largest coefficient is the same for a matrix and its transpose.
@@ -221,10 +222,15 @@ def _is_definite_over(ring: Ring, atom: Atom, ends: tuple[Atom, ...]) -> bool:
     return is_definite_entry(ring, atom) and (atom.kind == "minv" or atom.data[2][-1] == ends[0].size)
 
 
+def is_symmetric_definite(ring: Ring, m: Atom) -> bool:
+    return ring.definiteness(m) == POSITIVE and transposed(ring, m) is m
+
+
 def is_definite_entry(ring: Ring, atom: Atom) -> bool:
     """Whether it is an entry of a positive definite matrix."""
     if atom.kind == "minv":
-        return ring.definiteness(atom.arg.atoms[0]) == POSITIVE
+        # A symmetric matrix that is semidefinite and has an inverse is definite.
+        return masks.within(ring.definiteness(atom.arg.atoms[0]), NONNEGATIVE if atom.data else POSITIVE)
     return atom.kind == "sym" and atom.data[1] == domains.POSDEF
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import reduce
+from math import comb
 from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpq_poly
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 Bound = tuple[Atom, ...]
 # An axis of a fixed size is written out up to this size, and a maximum up to that.
-MAX_WRITTEN_OUT, _MAX_COMPARED, _MAX_SHIFT = 12, 4, 4
+MAX_WRITTEN_OUT, _MAX_COMPARED, _MAX_SHIFT, _MAX_DEGREE = 12, 4, 4, 20
 
 
 def written_out(
@@ -56,7 +57,7 @@ def _of_monomial(ring: Ring, bound: Bound, monomial: Monomial) -> Poly:
     if idle := [index for index in bound if index not in body.free]:
         counts = product(ring.size(index.size) for index in idle)
         return counts * total(ring, tuple(index for index in bound if index not in idle), body)
-    for rule in (_remove_delta, _flatten, _split, _normalised, _rewrite, _powers, _shift):
+    for rule in (_remove_delta, _flatten, _split, _normalised, _rewrite, _closed_form, _shift):
         if (result := rule(ring, bound, body)) is not None:
             return result
     names, least = canonical(ring, bound, body)
@@ -166,18 +167,52 @@ def _rules(ring: Ring, bound: Bound, body: Poly) -> Iterator[Rule]:
     yield from ring.rules
 
 
-def _powers(ring: Ring, bound: Bound, body: Poly) -> Poly | None:
-    """Faulhaber's formula."""
+def _closed_form(ring: Ring, bound: Bound, body: Poly) -> Poly | None:
+    """A power of an index, times a geometric factor or a test that cuts its range short."""
     (monomial,) = body.terms
-    for index, e in monomial:
-        if (
-            index in bound
-            and 0 < e <= 20
-            and index not in (rest := Poly.product(monomial - {(index, e)})).free
-        ):
-            size, bernoulli = ring.size(index.size), fmpq_poly.bernoulli_poly(int(e) + 1).coeffs()
-            closed = Poly.total((size**k).scaled(c / (int(e) + 1)) for k, c in enumerate(bernoulli) if k)
-            return total(ring, _without(bound, index), rest * closed)
+    for index in bound:
+        degree, size = dict(monomial).get(index, 0), ring.size(index.size)
+        own = Poly.product(item for item in monomial if index in item[0].free and item[0] is not index)
+        if not 0 <= degree <= _MAX_DEGREE:
+            continue
+        if own == ONE:
+            value: Poly | None = _faulhaber(int(degree), size)
+        elif all(atom.kind == "exp" for atom in own.atoms):
+            value = _geometric(ring, index, int(degree), own)
+        else:
+            value = _cut_short(ring, index, int(degree), own)
+        if value is not None:
+            rest = Poly.product(item for item in monomial if index not in item[0].free)
+            return total(ring, _without(bound, index), rest * value)
+    return None
+
+
+def _faulhaber(degree: int, count: Poly) -> Poly:
+    bernoulli = fmpq_poly.bernoulli_poly(degree + 1).coeffs()
+    return Poly.total((count**k).scaled(c / (degree + 1)) for k, c in enumerate(bernoulli) if k)
+
+
+def _geometric(ring: Ring, index: Atom, degree: int, own: Poly) -> Poly | None:
+    parts = ring.log(own).coefficients(index)
+    if parts.keys() != {1} or index in parts[1].free or ring.sign(parts[1]) & NULL:
+        return None
+    ratio, size = ring.exp(parts[1]), ring.size(index.size)
+    found: list[Poly] = []
+    for k in range(degree + 1):  # by summing the differences of `n**k * ratio**n`
+        lower = Poly.total(found[j] * comb(k, j) for j in range(k))
+        found.append(
+            (size**k * ring.exp(parts[1] * size) - int(k == 0) - ratio * lower) * ring.power(ratio - 1, -1)
+        )
+    return found[-1]
+
+
+def _cut_short(ring: Ring, index: Atom, degree: int, own: Poly) -> Poly | None:
+    test, size = own.atom, ring.size(index.size)
+    if test is None or test.kind != "pos" or not is_whole(test.arg):
+        return None
+    for rising, stop in ((True, index.poly - test.arg + 1), (False, index.poly + test.arg)):
+        if index not in stop.free and masks.within(ring.sign(stop) | ring.sign(size - stop), NONNEGATIVE):
+            return _faulhaber(degree, size) - _faulhaber(degree, stop) if rising else _faulhaber(degree, stop)
     return None
 
 

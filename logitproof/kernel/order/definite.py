@@ -5,7 +5,7 @@ from itertools import permutations
 
 from logitproof.kernel import cases
 from logitproof.kernel.normal import matrices
-from logitproof.kernel.normal.masks import NULL, POSITIVE
+from logitproof.kernel.normal.masks import NULL
 from logitproof.kernel.normal.matrices import is_definite_entry
 from logitproof.kernel.normal.polys import ZERO, Atom, Poly, fresh_vars
 from logitproof.kernel.order.goals import Sign, Way
@@ -77,7 +77,7 @@ def _log_determinants(goal: Sign) -> Iterator[Way]:
         inner = atom.arg.atom if atom.kind == "log" else None
         if inner and inner.kind == "det" and (parts := p.coefficients(atom)).keys() <= {0, 1}:
             m = inner.arg.atoms[0]
-            if ring.definiteness(m) == POSITIVE and matrices.transposed(ring, m) is m:
+            if matrices.is_symmetric_definite(ring, m):
                 logs[m] = atom.poly, parts[1]
     for a, b in permutations([None, *logs], 2):
         sizes = {m.bound[0].size for m in (a, b) if m}
