@@ -7,7 +7,7 @@ from logitproof.language.statements import Comparison, Goal
 from logitproof.referees.reals import Real
 from logitproof.verifying.refuting.questions import ZERO, operation
 
-_MOST_NODES, _MOST_BITS = 120, 32
+_MOST_NODES, _MOST_BITS = 40, 14
 
 
 class _Unwieldy(Exception):
