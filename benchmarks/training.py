@@ -1,6 +1,6 @@
 """Time the generated trainers against their fastest peers. The method is in docs/solvers.md.
 
-    python benchmarks/training.py [ROW | tuned | untuned ...] [--skip ROW] [--search | --gradients | --scaling]
+python benchmarks/training.py [ROW | tuned | untuned ...] [--skip ROW] [--search | --gradients | --scaling]
 """
 
 import argparse
@@ -62,7 +62,11 @@ class Bench:
     def theirs(self, peer: str, tol: float) -> list[Any]:
         fitted = self.model.peers[peer](len(self.y), tol).fit(self.X, self.y)
         weights = np.squeeze(fitted.coef_.T if peer == "cyanure" else fitted.coef_)
-        return [weights, np.squeeze(fitted.intercept_), *([fitted.scale_] if hasattr(fitted, "scale_") else [])]
+        return [
+            weights,
+            np.squeeze(fitted.intercept_),
+            *([fitted.scale_] if hasattr(fitted, "scale_") else []),
+        ]
 
     def gap(self, params: list[Any]) -> float:
         value = self.model.value(self.X, self.y, *params)
@@ -85,17 +89,23 @@ class Bench:
         found: dict[tuple[str, float], float] = {}
         for peer in sorted(self.model.peers, key=lambda peer: peer != self.workload.peer):
             size = self.X.shape[1] * (self.y.max() + 1 if self.workload.model == "multinomial" else 1)
-            if ("cholesky" in peer and size > 3000) or (peer == "cyanure" and (name == "tiny" or name in UNTUNED)):
+            if ("cholesky" in peer and size > 3000) or (
+                peer == "cyanure" and (name == "tiny" or name in UNTUNED)
+            ):
                 continue  # a Hessian too large to factor; a target that is set against scikit-learn
             if arrived := self.loosest(peer, LADDER[0], 2 * min(found.values(), default=30) + 0.05):
                 again = race([partial(self.theirs, peer, arrived[0])], 0.3)[0] if arrived[1] < 1 else math.inf
                 found[peer, arrived[0]] = min(arrived[1], again)
-        print(f"<!-- {name}:", *(f"{p} at {tol:.0e}: {1e3 * t:.1f} ms;" for (p, tol), t in found.items()), "-->")
+        print(
+            f"<!-- {name}:", *(f"{p} at {tol:.0e}: {1e3 * t:.1f} ms;" for (p, tol), t in found.items()), "-->"
+        )
         return min(found, key=found.__getitem__)
 
 
 def fits(names: list[str], search: bool) -> None:
-    print("| Row | Size | Deriving, once | Fit | Gap | Peer | Its fit | Ratio | Target |\n" + "| --- " * 9 + "|")
+    print(
+        "| Row | Size | Deriving, once | Fit | Gap | Peer | Its fit | Ratio | Target |\n" + "| --- " * 9 + "|"
+    )
     untuned = []
     for name in names:
         bench = Bench(workload := (TUNED | UNTUNED)[name])
@@ -114,7 +124,10 @@ def fits(names: list[str], search: bool) -> None:
         gap = bench.gap(bench.ours())
         assert gap <= GAP, f"{name} stopped {gap:.1e} from the optimum"
         size = " x ".join(f"{length:,}" for length in bench.X.shape)
-        print(f"| {name} | {size} | {max(first - ours, 0):.2f} s | {1e3 * ours:,.2f} ms | {gap:.0e} | {versus} |", flush=True)
+        print(
+            f"| {name} | {size} | {max(first - ours, 0):.2f} s | {1e3 * ours:,.2f} ms | {gap:.0e} | {versus} |",
+            flush=True,
+        )
     if untuned:
         print(f"\nUntuned rows: geometric mean {geometric_mean(untuned):.1f}, least {min(untuned):.1f}")
 
@@ -131,7 +144,9 @@ def gradients(names: list[str]) -> None:
             continue  # autograd has no sparse product
         objective = bench.objective()
         params = {key: value + 1e-4 for key, value in objective.start().items()}
-        value = partial(bench.model.value, bench.X, bench.y, np=autograd.numpy, special=autograd.scipy.special)
+        value = partial(
+            bench.model.value, bench.X, bench.y, np=autograd.numpy, special=autograd.scipy.special
+        )
         traced = partial(autograd.value_and_grad(lambda p, value=value: value(*p)), list(params.values()))
         for ours, theirs in zip(objective.value_and_grad(params)[1].values(), traced()[1], strict=True):
             np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-10)
@@ -145,7 +160,10 @@ def scaling() -> None:
     shapes += [("poisson", rows, 100) for rows in (200_000, 2_000_000)]
     shapes += [("multinomial", rows, 40, "gaussian", 5) for rows in (30_000, 300_000)]
     loads = [(shape[0], Workload(shape[0], partial(generated, *shape), 0)) for shape in shapes]
-    for name, workload in [*loads, *((name, TUNED[name]) for name in ("rare-columns", "fashion-2", "fashion-10"))]:
+    for name, workload in [
+        *loads,
+        *((name, TUNED[name]) for name in ("rare-columns", "fashion-2", "fashion-10")),
+    ]:
         bench = Bench(workload)
         bench.ours()
         (spent,), rows = race([bench.ours], 1), len(bench.y)
@@ -153,15 +171,22 @@ def scaling() -> None:
         bench.ours()
         share = tracemalloc.get_traced_memory()[1] / bench.X.nbytes
         tracemalloc.stop()
-        print(f"| {name} | {rows:,} | {1e3 * spent:,.0f} ms | {1e9 * spent / rows:,.0f} ns | {share:.2f} |", flush=True)
+        print(
+            f"| {name} | {rows:,} | {1e3 * spent:,.0f} ms | {1e9 * spent / rows:,.0f} ns | {share:.2f} |",
+            flush=True,
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     groups = {"tuned": list(TUNED), "untuned": list(UNTUNED)}
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join([*groups, *TUNED, *UNTUNED])}; all by default")
+    parser.add_argument(
+        "rows", nargs="*", help=f"any of {', '.join([*groups, *TUNED, *UNTUNED])}; all by default"
+    )
     parser.add_argument("--skip", action="append", default=[], metavar="ROW")
-    parser.add_argument("--search", action="store_true", help="try every peer, from its loosest tolerance down")
+    parser.add_argument(
+        "--search", action="store_true", help="try every peer, from its loosest tolerance down"
+    )
     parser.add_argument("--gradients", action="store_true", help="time value_and_grad against autograd")
     parser.add_argument("--scaling", action="store_true", help="time and memory as the rows grow")
     options = parser.parse_args()
@@ -169,7 +194,9 @@ def main() -> None:
     warnings.simplefilter("ignore")
     # With NumPy's and SciPy's OpenBLAS both threaded, scikit-learn is many times slower.
     libraries = ThreadpoolController()
-    libraries.select(filepath=[i["filepath"] for i in libraries.info() if "scipy.libs" in i["filepath"]]).limit(limits=1)
+    libraries.select(
+        filepath=[i["filepath"] for i in libraries.info() if "scipy.libs" in i["filepath"]]
+    ).limit(limits=1)
     Bench(TUNED["tiny"]).ours()  # so that no row pays for the imports
     if options.scaling:
         scaling()

@@ -1,9 +1,7 @@
 """An expression of a case, bound to data: a function to evaluate, differentiate and minimise."""
 
-import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -248,6 +246,6 @@ class Objective:
 
 
 def _dimension(name: str, value: Any) -> int:
-    if not isinstance(value, Real) or not 1 <= value < math.inf or value != int(value):
+    if not (isinstance(value, int | float | np.integer | np.floating) and value >= 1 and value % 1 == 0):
         raise InputError(f"the dimension {name} must be a whole number from 1 up, not {value!r}")
     return int(value)

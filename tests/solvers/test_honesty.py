@@ -182,6 +182,23 @@ def test_a_bounded_loss_that_starts_level_is_not_called_fitted(objective, draw, 
     assert "plateau" in fit.message
 
 
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("loss", ["log(cosh(r - z))", "rho(r - z)"])
+def test_a_loss_that_starts_straight_is_fitted(objective, draw, size, loss):
+    data, text = draw(*size) | {"lam": 0}, f"mean({loss})"
+    fit = objective(text, data, r=data["r"] + 1000).fit()
+    assert fit.converged, fit.message
+    assert fit.value == pytest.approx(objective(text, data).fit().value, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_curvature_that_ends_at_a_kink_is_not_trusted(objective, draw, seed):
+    hinge = objective("mean(maximum(0, 1 - y * z)**2) + ridge", draw(80, 82, seed, 0.95), lam=1e-8)
+    fit = hinge.fit()
+    assert fit.converged
+    assert fit.value == pytest.approx(least_value(hinge, hinge.pack(fit.params)), rel=1e-6, abs=0)
+
+
 def test_a_perfect_fit_converges(objective, draw):
     for size in [*SIZES, (10, 30)]:
         data = draw(*size) | {"lam": 0}

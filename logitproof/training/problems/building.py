@@ -25,7 +25,9 @@ def problem_for(form: Form, layout: Layout, data: Mapping[Input, Any], sizes: Ma
 def rounded(problem: Generated, width: float) -> Generated:
     """The problem with its kinks rounded off."""
     assert problem.form.smooth
-    return _bound(problem.form.smooth, problem.layout, {**problem.values, WIDTH.name: np.float64(width)})
+    smooth = _bound(problem.form.smooth, problem.layout, {**problem.values, WIDTH.name: np.float64(width)})
+    smooth.kinked = True  # its corners are still sharp enough to call for the same care
+    return smooth
 
 
 def _bound(form: Form, layout: Layout, values: Mapping[str, Any]) -> Generated:

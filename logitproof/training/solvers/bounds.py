@@ -22,10 +22,12 @@ class Bound:
         self._least = float(survey.ridges.min())
         self._masses, self._kept = preconditioner.masses, 1.0
         self._gram: Gram | None = None
-        if len(preconditioner.factors) == 1 and isinstance(gram := preconditioner.factors[0], Gram):
+        # A sampled Hessian says nothing of the far side of a kink.
+        sampling = len(self._masses) == 1 and not preconditioner.source.kinked
+        if sampling and preconditioner.factors and isinstance(gram := preconditioner.factors[0], Gram):
             self._gram = gram if isinstance(gram.kept, slice) else None
         parabolas = preconditioner.others is None and preconditioner.source.ridge is not None
-        self.possible = parabolas and (self._least > 0 or len(self._masses) == 1)
+        self.possible = parabolas and (self._least > 0 or sampling)
 
     def __call__(self, gradient: Array) -> float:
         if not self.possible:

@@ -25,14 +25,9 @@ def newton(
     search: Search, point: Point, precondition: Operator | None = None, budget: float = math.inf
 ) -> Outcome:
     """Iterate to a minimum, in at most `budget` steps."""
-    near = budget == 0
+    problem, near = search.problem, budget == 0
     drifting = stuck = 0
-    while True:
-        model = quadratic(search.problem, point.x, 1e-5 if near else 0.03, precondition)
-        if model is None:
-            return search.unfinished(
-                point, "the Hessian is not finite here, so a minimum cannot be confirmed"
-            )
+    while model := quadratic(problem, point.x, 1e-5 if near else 0.03, precondition):
         may_move, allowed = budget > 0 and not search.spent, search.allowed(point.value)
         step = model.solve(point.gradient, max(allowed * 1e-4, 1e-18 * (search.baseline - point.value)))
         gap = -0.5 * float(point.gradient.dot(step))
@@ -42,26 +37,22 @@ def newton(
             continue
         # An optimum of zero leaves no relative tolerance, but there the step shrinks to rounding error.
         small = small or (vanished and bool(np.abs(step).max() <= 1e-11 * np.abs(point.x).max()))
-        level = small and model.exact
-        in_reach = (
-            may_move
-            and isinstance(model, Definite)
-            and (gap <= IN_REACH * allowed or search.problem.parabolic)
-        )
-        lower = _way_down(search, point, model) if small or in_reach else None
+        level, in_reach = small and model.exact, gap <= IN_REACH * allowed or problem.parabolic
+        settling = level or (in_reach and may_move and isinstance(model, Definite))
+        lower = _way_down(search, point, model) if small or settling else None
         if lower and not may_move:
             return search.unfinished(point, "stopped at a saddle or a maximum, not at a minimum")
         if not lower:
-            if small or vanished or in_reach:
-                ahead, following = _looked_ahead(search, point, model, step)
-                if (level or in_reach) and _closes_in(search, ahead, step, following):
-                    return _minimum(
-                        search, _polished(search, point, ahead, following) if may_move else point, model
-                    )
-                for direction in (following, step, point.x) if small or vanished else ():
-                    if search.recedes(point, direction):
-                        return search.runaway(point, direction)
+            if settling and (last := _settled(search, point, model, step)):
+                if may_move and last.value < point.value:
+                    point = last
+                    search.record(point.value)
+                return _minimum(search, point, model)
+            if (small or vanished) and (outcome := _runaway(search, point, model, step)):
+                return outcome
+            # Steps that never settle may still have arrived, as at a minimum with no curvature.
             drifting += small
+            level = level and (not problem.kinked or gap <= 1e-6 * allowed)
             if level and (not may_move or drifting > 30):
                 return _minimum(search, point, model)
             if not may_move:
@@ -74,31 +65,37 @@ def newton(
             lower = found[0]
         point, budget = lower, budget - 1
         search.record(point.value)
+    return search.unfinished(point, "the Hessian is not finite here, so a minimum cannot be confirmed")
 
 
-def _looked_ahead(search: Search, point: Point, model: Quadratic, step: Array) -> tuple[Point, Array]:
-    """Where the step leads, and the step that the same model takes from there."""
+def _settled(search: Search, point: Point, model: Quadratic, step: Array) -> Point | None:
+    """Where the steps of one model end, if each is far shorter than the last, as it is close to a minimum."""
+    # Past a kink the curvature may be gone, and then the least slope can lead a long way down.
+    share = 1e-8 if search.problem.kinked else 1e-3
+    gap = -0.5 * float(point.gradient.dot(step))
+    while (point := search.problem.evaluate(point.x + step)).finite:
+        following, reach = model.solve(point.gradient, math.inf), np.abs(point.x)
+        limit = 0.1 * np.abs(step) + 1e-4 * reach + 1e-9 * np.maximum.reduce(reach)
+        if np.count_nonzero(np.abs(following) > limit):
+            break
+        gap, last = -0.5 * float(point.gradient.dot(following)), gap
+        shrinks = gap <= 1e-2 * last
+        if gap <= search.allowed(point.value) * (share if shrinks else 1e-9) or search.vanished(
+            1e8 * gap, point.value
+        ):
+            return point
+        if not shrinks:
+            break
+        step = following
+    return None
+
+
+def _runaway(search: Search, point: Point, model: Quadratic, step: Array) -> Outcome | None:
+    """After one more step, what does not converge is all that is left to move."""
     ahead = search.problem.evaluate(point.x + step)
-    return ahead, model.solve(ahead.gradient, math.inf) if ahead.finite else step
-
-
-def _closes_in(search: Search, ahead: Point, step: Array, following: Array) -> bool:
-    """Close to a minimum each step is far shorter than the last. On the way to infinity it is not."""
-    reach = np.abs(ahead.x)
-    limit = 0.1 * np.abs(step) + 1e-4 * reach + 1e-9 * np.maximum.reduce(reach)
-    gap = -0.5 * float(ahead.gradient.dot(following))
-    near = gap <= search.allowed(ahead.value) / 4 or search.vanished(1e8 * gap, ahead.value)
-    return near and not np.count_nonzero(np.abs(following) > limit)
-
-
-def _polished(search: Search, point: Point, ahead: Point, following: Array) -> Point:
-    """The last steps cost little, and give the parameters many more digits."""
-    if -ahead.gradient.dot(following) > 1e-3 * search.allowed(ahead.value):
-        ahead = min(ahead, search.problem.evaluate(ahead.x + following), key=lambda other: other.value)
-    if not ahead.value < point.value:
-        return point
-    search.record(ahead.value)
-    return ahead
+    following = model.solve(ahead.gradient, math.inf) if ahead.finite else step
+    receding = (direction for direction in (following, step, point.x) if search.recedes(point, direction))
+    return next((search.runaway(point, direction) for direction in receding), None)
 
 
 def _way_down(search: Search, point: Point, model: Quadratic) -> Point | None:

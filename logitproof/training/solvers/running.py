@@ -10,7 +10,7 @@ from logitproof.language.source import InputError
 from logitproof.training.problems.building import rounded
 from logitproof.training.problems.general import Generated
 from logitproof.training.problems.linear import Linear
-from logitproof.training.problems.problem import Array, Point, Problem
+from logitproof.training.problems.problem import Array, Point
 from logitproof.training.problems.threads import own_threads
 from logitproof.training.solvers import fast
 from logitproof.training.solvers.descent import gradient_descent, stochastic_descent
@@ -66,30 +66,32 @@ def minimise(problem: Generated, settings: Settings, x: Array, guess: Array) -> 
                 return _by_name(search, search.begin(problem.evaluate(x)), settings), search.history
             if isinstance(problem, Linear) and fast.suits(problem):
                 outcome = fast.fast(search, problem, x, may_warm=x is guess and limit > 0)
+            elif isinstance(problem, Linear):
+                outcome = small(search, problem, search.begin(problem.evaluate(x)))
             else:
-                outcome = _automatic(search, search.begin(problem.evaluate(x)))
-            stalled = not (outcome.converged or outcome.final or search.spent)
-            if stalled and _is_newtons(problem) and problem.form.smooth:
-                outcome = through_smoothing(search, outcome.point, partial(rounded, problem))
+                outcome = lbfgs(search, search.begin(problem.evaluate(x)))
+            outcome = _rescued(search, problem, outcome)
         except Unbounded as error:
             start, direction = error.args
             outcome = search.unbounded(problem.evaluate(start.x), direction)
     return outcome, search.history
 
 
-def _is_newtons(problem: Problem) -> bool:
-    """Whether Newton's method is affordable: the Hessian is small, or it has a preconditioner."""
-    return isinstance(problem, Linear) or problem.layout.size <= problem.dense_limit
+def _rescued(search: Search, problem: Generated, outcome: Outcome) -> Outcome:
+    """A solver that has stalled hands over to others, which stall on different things."""
 
+    def stalled() -> bool:
+        return not (outcome.converged or outcome.final or search.spent)
 
-def _automatic(search: Search, point: Point) -> Outcome:
-    if isinstance(search.problem, Linear):
-        return small(search, search.problem, point)
-    outcome = lbfgs(search, point)
-    # Newton's method is indifferent to the scales that stall L-BFGS.
-    if outcome.converged or outcome.final or search.spent or not _is_newtons(search.problem):
+    linear = isinstance(problem, Linear)
+    if not linear and problem.layout.size > problem.dense_limit:
         return outcome
-    return newton(search, outcome.point)
+    if stalled() and problem.form.smooth:
+        outcome = through_smoothing(search, outcome.point, partial(rounded, problem))
+    # L-BFGS needs no curvature, and Newton's method is indifferent to scale.
+    if stalled() and linear and not problem.form.smooth:
+        outcome = lbfgs(search, outcome.point)
+    return newton(search, outcome.point) if stalled() else outcome
 
 
 def _by_name(search: Search, point: Point, settings: Settings) -> Outcome:

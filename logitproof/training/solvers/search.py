@@ -78,7 +78,7 @@ class Search:
         noise = max(1e-14, 4 * self.problem.precision) * abs(start.value)
         low, low_step, low_slope = start, 0.0, slope
         high_step, high_value = math.inf, math.inf
-        for _ in range(trials):
+        for trial in range(trials):
             point = self.problem.evaluate(start.x + step * direction)
             new_slope = float(point.gradient.dot(direction))
             if point.value < -1e150:
@@ -99,7 +99,13 @@ class Search:
                 break
             rise = high_value - low.value - low_slope * width
             part = -low_slope * width / (2 * rise) if 0 < rise < math.inf else 0.1
-            step = low_step + width * min(max(part, 0.1 if low_step else 0.02), 0.5)
+            if not low_step and trial > 2:  # where a loss has straightened out, a step may be 1e100 too long
+                part = 0.1 ** (trial - 1)
+            elif low_step and high_step > 100 * low_step:
+                part = math.sqrt(low_step / high_step)
+            else:
+                part = min(max(part, 0.1 if low_step else 0.02), 0.5)
+            step = low_step + width * part
         if high_step == math.inf and trials > 30 and low.value < start.value - 1e9 * abs(start.value):
             raise Unbounded(start, direction)
         return (low, low_step) if low.value < start.value else None
@@ -131,7 +137,8 @@ class Search:
         names = self.problem.layout.names(direction)
         message = (
             f"there is no minimum: the objective keeps falling along {names}, towards infinity or the "
-            "edge of a domain. In a classifier this means that the data are separable. Add a penalty."
+            "edge of a domain. In a classifier this means that the data are separable, or of one "
+            "class. Add a penalty."
         )
         return Outcome(point, False, message, final=True)
 

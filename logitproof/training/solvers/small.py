@@ -24,7 +24,7 @@ def small(search: Search, problem: Linear, point: Point) -> Outcome:
     if not isinstance(model := quadratic(few, point.x), Definite):
         return newton(search, point)
     memory, share = Memory(size, 10, model.divide), few.rows / problem.rows
-    boundable = few is not problem and problem.is_strongly_convex
+    boundable = few is not problem and problem.is_strongly_convex and not problem.kinked
     while len(search.history) < min(3 * passes + 8, search.max_iter):
         direction, allowed = memory.direction(point), search.allowed(point.value)
         if -0.5 * point.gradient.dot(direction) <= allowed * (share / 2 if boundable else IN_REACH / 30):

@@ -1,5 +1,6 @@
 """A minimum at a kink, as with a lasso or a hinge, approached through ever less rounded smooth objectives."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -13,7 +14,7 @@ _STEPS = 100  # of Newton's method, at one width
 
 def through_smoothing(search: Search, point: Point, rounded: Callable[[float], Problem]) -> Outcome:
     """It has converged once the objective is within the tolerance of a confirmed smooth minimum."""
-    x, width = point.x, max(abs(point.value), 1e-3)
+    x, width, last = point.x, max(abs(point.value), 1e-3), math.inf
     while width > 1e-16 * np.abs(x).max() and width > 1e-30 and not search.spent:
         stage = Search(rounded(width), search.tol / 4, _STEPS)
         if not (start := stage.problem.evaluate(x)).finite:
@@ -30,7 +31,11 @@ def through_smoothing(search: Search, point: Point, rounded: Callable[[float], P
         )
         point = min(*candidates, point, key=lambda candidate: (np.isnan(candidate.value), candidate.value))
         search.record(point.value)
-        gap = abs(point.value - floor.point.value)
+        # Under a square the smooth minima are no floor, but they still close in tenfold each time.
+        gap, last = (
+            max(abs(point.value - floor.point.value), abs(floor.point.value - last) / 9),
+            floor.point.value,
+        )
         if floor.converged and (gap <= search.allowed(point.value) / 2 or search.vanished(gap, point.value)):
             return Outcome(point, True, "converged")
         width /= 10
