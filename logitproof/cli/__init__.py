@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import signal
 import sys
 from typing import Annotated
@@ -10,6 +11,9 @@ import typer
 
 import logitproof
 from logitproof.language.source import InputError
+
+# An operator or a bracket before any `=`, but not as in `--wrt` or `-o/some/file`.
+_NEGATED = re.compile(r"-(?!-|o[^(]*$)[^=]*[-+*/^@(\[ ]")
 
 app = typer.Typer(
     add_completion=False,
@@ -68,12 +72,19 @@ def main() -> None:
 def run() -> None:
     """Whatever goes wrong ends in a message and exit code 2, never a traceback."""
     try:
-        app(prog_name="logitproof")
+        app(_arguments(sys.argv[1:]), prog_name="logitproof")
     except Exception as error:
         if os.environ.get("LOGITPROOF_DEBUG"):
             raise
         print(_message(error), file=sys.stderr)
         sys.exit(2)
+
+
+def _arguments(words: list[str]) -> list[str]:
+    """Most losses begin with a minus, and would be read as short options. A leading space prevents that."""
+    if not words or words[0] not in ("derive", "audit", "export"):
+        return words
+    return [f" {word}" if _NEGATED.match(word) else word for word in words]
 
 
 def _message(error: Exception) -> str:

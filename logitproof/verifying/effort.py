@@ -22,6 +22,11 @@ class Effort:
     extras: bool = True  # cross-check each case against autograd, and check the definitions that nothing uses
     explain: bool = False  # write out proofs and draw figures, for a report
 
+    @property
+    def proving(self) -> float:
+        """When the prover gives up by itself: a little before its half is over and its worker is killed."""
+        return 0.4 * self.seconds
+
     def __post_init__(self) -> None:
         if not 0 < self.seconds <= _LONGEST:
             raise InputError(f"the timeout must be above 0 and at most {_LONGEST} seconds")

@@ -113,7 +113,7 @@ def stages(claim: Claim, effort: Effort) -> Generator[Stage, Any, ClaimResult]:
 
 def _links(effort: Effort) -> Generator[Stage, Any, list[_Link]]:
     try:
-        links = yield Stage(_decide, effort.seconds / 2)
+        links = yield Stage(_decide, effort.seconds / 2, (effort.proving,))
         known: list[_Link] | None = links
     except Stopped as stop:
         links, known = [_Link(0, reason=f"the prover {stop}")], None
@@ -131,23 +131,23 @@ def _open(link: _Link) -> bool:
     return not (link.proved or link.counterexample)
 
 
-def _decide(checker: Checker, claim: Claim) -> list[_Link]:
+def _decide(checker: Checker, claim: Claim, seconds: float) -> list[_Link]:
     """Each link up to the first that is plainly false."""
     links = []
     for number, goal in enumerate(checker.goals(claim)):
-        links.append(_settle(number, goal))
+        links.append(_settle(number, goal, seconds))
         if links[-1].counterexample:
             break
     return links
 
 
-def _settle(number: int, goal: Goal) -> _Link:
+def _settle(number: int, goal: Goal, seconds: float) -> _Link:
     from logitproof.kernel.prover import Proof
     from logitproof.verifying.settling import settle
 
     link = _Link(number, goal.syntax)
     try:
-        outcome = guarded(settle, goal)
+        outcome = guarded(settle, goal, seconds)
     except Stopped as stop:
         return replace(link, reason=f"the prover {stop}")
     if isinstance(outcome, Proof):

@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 import logitproof
-from logitproof.kernel.prover import Proof
+from logitproof.kernel.prover import Proof, Stuck
 from logitproof.verifying import judging, settling
 from logitproof.verifying.effort import Effort
 
@@ -34,15 +34,20 @@ def test_a_proof_under_conditions_waits_for_a_witness(write, monkeypatch):
 
 
 def test_the_referees_overrule_a_faulty_kernel(write, monkeypatch):
-    monkeypatch.setattr(settling, "prove", lambda goal: Proof((), ()))
+    monkeypatch.setattr(settling, "prove", lambda *_: Proof((), ()))
     assert judged(write("a.toml", false="x**2 == x")).verdict == "refuted"
 
 
 def test_a_crash_of_the_prover_is_undecided_and_says_so(write, monkeypatch):
-    monkeypatch.setattr(settling, "prove", lambda goal: 1 / 0)
+    monkeypatch.setattr(settling, "prove", lambda *_: 1 / 0)
     result = judged(write("a.toml", true="x + x == 2 * x"), search=False)
     assert (result.verdict, result.ok) == ("undecided", False)
     assert "internal error (ZeroDivisionError" in result.reason
+
+
+def test_the_timeout_reaches_the_prover(write, monkeypatch):
+    monkeypatch.setattr(settling, "prove", lambda goal, seconds: Stuck(f"{seconds:g} s"))
+    assert judged(write("a.toml", true="x == x"), seconds=100, search=False).reason == "40 s"
 
 
 def test_a_chain_names_its_first_wrong_link(write):

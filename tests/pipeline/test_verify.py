@@ -135,6 +135,10 @@ def test_init_writes_a_case_that_verifies_and_overwrites_nothing(command):
     assert Path("cases/example.toml").read_text() == "mine"
 
 
+def test_a_formula_may_begin_with_a_minus(command):
+    assert command("derive", "-sin(x)", "-wx", "-sx=real").out.strip().endswith("== -cos(x)")
+
+
 def test_help_imports_nothing_heavy():
     run = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "logitproof", "--help"], capture_output=True, text=True
