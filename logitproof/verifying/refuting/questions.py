@@ -107,18 +107,18 @@ def _weight(nodes: Iterable[Node], sizes: Mapping[str, int]) -> int:
     def count(shape: Iterable[Size]) -> int:
         return math.prod(max(1, size.at(sizes)) for size in shape)
 
-    total = 0
+    works: dict[Node, int] = {}
     for node in nodes:
         work = count(node.shape)
         match node:
             case tree.Derivative():
-                work = 2 * count(node.target.shape) * _weight(tree.walk(node.body), sizes)
+                work = 2 * count(node.target.shape) * sum(map(works.__getitem__, tree.walk(node.body)))
             case tree.MatMul():
                 work *= count(node.left.shape[-1:])
             case tree.Matrix():
                 work = count(node.arg.shape) ** 2
-        total += (work + 10) * count(loop.size for loop in node.loops) if node.loops else work
-    return max(1, total)
+        works[node] = (work + 10) * count(loop.size for loop in node.loops) if node.loops else work
+    return max(1, sum(works.values()))
 
 
 def operation(function: str, *args: Node) -> Apply:
@@ -179,7 +179,7 @@ def _one_entry(question: Question) -> Question:
     left, right = bare(question.left), bare(question.right)
     least = {name: low for name, (low, _) in question.dimensions.items()}
     wide = left if isinstance(left, tree.Derivative) else right
-    if not isinstance(wide, tree.Derivative) or question.weight(least) < _WHOLE_DERIVATIVE:
+    if not isinstance(wide, tree.Derivative) or not wide.shape or question.weight(least) < _WHOLE_DERIVATIVE:
         return question
     entry = []
     for size in wide.shape:
