@@ -35,6 +35,7 @@ _TAGS = {"code": "code", "bold": "b", "italic": "i"}
 _UNBROKEN = 9.0  # ems
 _NARROW, _WIDE = 20.0, 44.0  # ems; the longest groups that are kept whole on a phone, and on a desk
 _SHORT_LEFT = 11.0  # ems; a longer left side has a line to itself
+_SCRIPTED_BRACKET = re.compile(r"(\\(?:Bigg?|bigg)r?(?:\\[A-Za-z]+|\\?\W))\s*(?=[_^])")
 _converter = LatexToMathML(macros={"lpglyph": "#1"})
 
 
@@ -56,6 +57,8 @@ def fragment(outline: b.Outline) -> str:
 def _mathml(tex: str, display: bool) -> str:
     # Browsers draw the first size of bracket much wider than TeX does.
     source = re.sub(r"\\big[lr]", "", tex)
+    # Chromium does not size a bracket that carries a script, unless it is in a row with something else.
+    source = _SCRIPTED_BRACKET.sub(r"{\1\\vphantom{x}}", source)
     try:
         return _converter.convert_with_local_state(r"\displaystyle " * display + source, displaystyle=False)
     except LatexError:
