@@ -233,9 +233,14 @@ class Rewriter:
                     inside = expand(atom.args[0], lone(Product((), p.exponent)))
                     return outside * self._add(total(self._settle(lone(*item)) for item in inside))
                 return without(p, atom, c) * raised(self._factored(atom.args[0]), k)
-            if atom.reduction == "sum" and self._overflows(self._reducer.opened(atom)[0], p.exponent):
+            if atom.reduction == "sum" and self._overflows(self._summand(atom), p.exponent):
                 s = s * raised(self._factored(of(atom)) * raised(of(atom), -1), k)
         return s
+
+    def _summand(self, atom: Atom) -> Sum:
+        """In the sum's own indices, so it is read once. Opening it anew would reopen every sum under it."""
+        assert isinstance(atom.tensor, Formula)
+        return self.read(atom.tensor.body)
 
     def _overflows(self, s: Sum, against: Sum) -> bool:
         return any(
@@ -280,11 +285,9 @@ class Rewriter:
             and u.terms[0][0].exponent
         ):
             return exponential(function("log_cloglog", log_positive(*u.single)) - softplus(-u))
-        if atom.reduction != "sum":
+        if atom.reduction != "sum" or not _has_exponent(self._summand(atom)):
             return of(atom)
         body, over = self._reducer.opened(atom)
-        if not _has_exponent(body):
-            return of(atom)
         p, c = (body := self._factored(body)).single
         weights = product(p.powers, NOTHING, c)
         if _is_weight(weights):

@@ -185,9 +185,7 @@ class Writer:
         for position in sorted(positions, key=key_of) if len(tensor.over) == 1 else ():
             moved = dict(zip(tensor.axes + tensor.over, (*entry.args, position), strict=True))
             score = self._read(substitute(tensor.body, moved))
-            if all(
-                exponent.coefficients.get(p, 0) / Fraction(c) >= 1 for p, c in score if not p.named("log")
-            ):
+            if all(_holds(exponent, p, c) for p, c in score if not p.named("log")):
                 yield score
 
     def _unlog(self, factors: Sum, exponent: Sum) -> Sum:
@@ -212,6 +210,13 @@ class Writer:
             if atom := p.named("softplus"):
                 return factors * raised(function("group", UNITY + function("exp", *atom.args)), c)
         return self.fold(factors * function("exp", rest) if rest else factors)
+
+
+def _holds(exponent: Sum, p: Product, c: Ratio) -> bool:
+    """A softplus counts even if a sigmoid's denominator has cancelled it, and left its argument."""
+    if exponent.coefficients.get(p, 0) / Fraction(c) >= 1:
+        return True
+    return bool((atom := p.named("softplus")) and c > 0 and _multiple(exponent, atom.args[0]) > 0)
 
 
 def _is_negative(p: Product, c: Ratio) -> bool:
