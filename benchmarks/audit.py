@@ -155,9 +155,9 @@ def main() -> None:
 
     misses, alarms, seconds, named = Counter[str](), Counter[str](), [], 0
     for model, source in [*((model, model.gradient) for model in MODELS), *chosen]:
-        start, right = time.perf_counter(), source == model.gradient
+        start, right = time.process_time(), source == model.gradient
         audit = case.audit(function(model, source), f"grad({model.loss}, {model.wrt})")
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
         wrong = any(finding.kind == "wrong" for finding in audit.findings)
         named += any("Likely slip" in finding.suggestion for finding in audit.findings)
         # Any finding in a right gradient is a false alarm, but only `wrong` counts as finding a mutant.
@@ -174,7 +174,7 @@ def main() -> None:
         print(f"{checker:<18}{misses[checker]:>16}{alarms[checker]:>22}")
     print(f"A likely slip is named for {named} mutants.")
     for label, times in ("right gradient", seconds[: len(MODELS)]), ("mutant", seconds[len(MODELS) :]):
-        print(f"Audit of a {label}: median {statistics.median(times):.2f} s, longest {max(times):.2f} s")
+        print(f"CPU time for a {label}: median {statistics.median(times):.2f} s, longest {max(times):.2f} s")
 
 
 if __name__ == "__main__":

@@ -38,6 +38,7 @@ class Caller:
         self.changed: tuple[str, Input] | None = None  # the first argument that was written to
         self.refusals: dict[str, str] = {}  # what it raised for each kind of array, if it takes none
         self._framework, self._whole = NumPy(), False
+        self._results: dict[object, np.ndarray] = {}
         self._varied = _varied(target.node) if backward or signature.has_backward else []
         if backward and not self._varied:
             raise InputError("a backward pass is audited against a derivative, such as `grad(E, w)`")
@@ -66,7 +67,12 @@ class Caller:
         self._framework, self._whole = NumPy(), False
 
     def __call__(self, at: Input, dtype: np.dtype) -> np.ndarray:
-        result = self._run(at, dtype)
+        if (key := (at.key, dtype)) not in self._results:
+            self._results[key] = self._array(self._run(at, dtype))
+        return self._results[key]
+
+    @staticmethod
+    def _array(result: Any) -> np.ndarray:
         try:
             array = to_numpy(result)
         except (TypeError, ValueError):
@@ -75,7 +81,7 @@ class Caller:
             raise Misshapen(
                 f"returns {'None' if result is None else type(result).__name__}, not real numbers"
             )
-        return array
+        return array.copy()  # the function may write its next result to the same array
 
     def _run(self, at: Input, dtype: np.dtype) -> Any:
         values = {name: self._typed(node, at, dtype) for name, node in self.target.arguments.items()}

@@ -1,5 +1,6 @@
 """Whether a function's result at one input is off by more than rounding and conditioning explain."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -99,19 +100,17 @@ class Judge:
         return any(_MARGIN * move >= min(mismatch.error, hopeless) for move in self._moves(mismatch))
 
     def _moves(self, mismatch: Mismatch) -> Iterator[float]:
+        def move(neighbour: Input) -> float:
+            there = Target.value(self.target.node, neighbour)[0]
+            return np.inf if there is None else largest(there - mismatch.expected)
+
         at, jolt, symbols = mismatch.at, self.standard.jolt, self.target.symbols
-        neighbours = [
-            (jolted(symbols, at, way * jolt, seed), 1.0) for seed in range(_JOLTS) for way in (1, -1)
-        ]
-        if mismatch.cause == "value":
-            # A label enters sums as a number, so it is uncertain too: `softmax(z) - onehot` is sound.
-            labels = [symbol for symbol in symbols if not is_continuous(symbol.domain)]
-            neighbours[1:1] = [
-                (_relabelled(label, at), jolt * max(1, largest(at.values[label.name]))) for label in labels
-            ]
-        for neighbour, share in neighbours:
-            if (there := Target.value(self.target.node, neighbour)[0]) is not None:
-                yield share * largest(there - mismatch.expected)
+        for seed, way in itertools.product(range(_JOLTS), (1, -1)):
+            yield move(jolted(symbols, at, way * jolt, seed))
+        # A label enters sums as a number, so it is uncertain too: `softmax(z) - onehot` is sound.
+        for label in symbols if mismatch.cause == "value" else ():
+            if not is_continuous(label.domain) and (change := move(_relabelled(label, at))) < np.inf:
+                yield jolt * max(1, largest(at.values[label.name])) * change
 
 
 def jolted(symbols: Sequence[Symbol], at: Input, share: float, seed: int) -> Input:

@@ -10,6 +10,10 @@ from scipy import special
 from scipy.special import expit, log_ndtr, ndtr
 
 import logitproof
+from logitproof.auditing.calling import FLOAT64, Caller
+from logitproof.auditing.judging import Judge, in_the_tails
+from logitproof.auditing.signatures import Signature
+from logitproof.auditing.target import Input, Target
 
 CASE = logitproof.loads("""
 [symbols]
@@ -207,3 +211,13 @@ def test_the_stable_form_runs_and_passes(name):
 def test_a_form_that_fails_too_is_not_offered():
     (finding, *_) = CASE.audit(lambda x: x - np.sin(x), "x - sin(x)").findings
     assert finding.suggestion.startswith("No stable form is known")
+
+
+def test_a_sum_that_cancels_under_a_huge_factor_is_ill_conditioned():
+    """The least change to the input sends the exponent out of reach."""
+    target = Target(CASE.checker, "tanh(u * (3 * x - r))", (), "uxr")
+    signature = Signature(lambda u, x, r: np.tanh(u * (3 * x - r)), CASE.file.scope, target.used)
+    judge = Judge(Caller(signature, target), in_the_tails(FLOAT64))
+    mismatch = judge.mismatch(Input({}, {}).moved({"x": 0.1, "r": 0.1 * 3, "u": 1e20}))
+    assert (mismatch.got, mismatch.expected) == (0, -1)
+    assert judge.excuses(mismatch)
