@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -142,18 +142,19 @@ class Recogniser:
         return None
 
     def _constant(self, value: float) -> Term | None:
-        units, values = self._constants
+        units, values = _constants(tuple(self.sample.sizes.items()))
         for place in np.flatnonzero(abs(values - value) < 1e-7 * abs(value))[:1].tolist():
             return scale(_MULTIPLES[place % len(_MULTIPLES)], units[place // len(_MULTIPLES)])
         return None
 
-    @cached_property
-    def _constants(self) -> tuple[list[Term], np.ndarray]:
-        """The factors by which a definition often differs from a part of a derivative."""
-        roots = {term(2): 2, PI: np.pi, scale(2, PI): 2 * np.pi}
-        sizes: dict[Term, float] = {Dim(name): size for name, size in self.sample.sizes.items()}
-        powers = [(base, value, e) for e in (1, -1, HALF, -HALF) for base, value in sizes.items()]
-        powers += [(base, value, e) for e in (HALF, -HALF) for base, value in roots.items()]
-        values = [1.0, *(value ** float(e) for _, value, e in powers)]
-        units = [ONE, *(raised(base, e) for base, _, e in powers)]
-        return units, np.outer(values, [float(m) for m in _MULTIPLES]).ravel()
+
+@lru_cache(maxsize=64)
+def _constants(dimensions: tuple[tuple[str, int], ...]) -> tuple[list[Term], np.ndarray]:
+    """The factors by which a definition often differs from a part of a derivative."""
+    roots = {term(2): 2, PI: np.pi, scale(2, PI): 2 * np.pi}
+    sizes: dict[Term, float] = {Dim(name): size for name, size in dimensions}
+    powers = [(base, value, e) for e in (1, -1, HALF, -HALF) for base, value in sizes.items()]
+    powers += [(base, value, e) for e in (HALF, -HALF) for base, value in roots.items()]
+    values = [1.0, *(value ** float(e) for _, value, e in powers)]
+    units = [ONE, *(raised(base, e) for base, _, e in powers)]
+    return units, np.outer(values, [float(m) for m in _MULTIPLES]).ravel()

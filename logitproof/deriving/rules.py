@@ -126,8 +126,10 @@ def _worked(
     """As the rules leave it, unless that is too long to read."""
     names = [loop.name for loop in loops]
     literal = Simplifier(setting, expr, replace(style, literal=True), root, marks).entry(names)
-    # A matrix, or a link of a chain, is seldom at its best as the rules leave it.
-    if w.length(literal) <= _LONG and root is None and setting.rank(expr) != len(loops) + 2:
+    # A Jacobian is seldom at its best as the rules leave it, nor a link that has opened a function up.
+    jacobian = setting.rank(expr) == len(loops) + 2 and built_in(setting, expr) != "grad"
+    opened = root is not None and "exp" in w.leaves(literal)
+    if not (jacobian or opened) and w.length(literal) <= _LONG + sum(map(w.length, (marks or {}).values())):
         return literal
     return min(literal, Simplifier(setting, expr, style, root, marks).entry(names), key=weight)
 

@@ -48,7 +48,7 @@ class Setting:
         self.node = cache(self._node)
         self.sample = cache(self._sample)
         self.spelled = cache(self._spelled)
-        self.proof = cache(self._proof)
+        self._proofs: dict[Expr, Proof | Stuck] = {}
         self.extended = cache(self._extended)
         self.assuming = cache(self._assuming)
         self._shelf = cache(self._names)
@@ -75,13 +75,15 @@ class Setting:
     def tensor(self, expr: Expr) -> Tensor:
         return self.lowering.tensor(self.node(expr))
 
-    def _proof(self, statement: Expr, seconds: float = SECONDS) -> Proof | Stuck:
+    def proof(self, statement: Expr, seconds: float = SECONDS) -> Proof | Stuck:
         """The kernel's word on one comparison or property."""
-        try:
-            (goal,) = self.checker.goals(Claim("", statement, self.given))
-        except InputError as error:
-            return Stuck(error.message, "")
-        return prove(goal, seconds)
+        if statement not in self._proofs:
+            try:
+                (goal,) = self.checker.goals(Claim("", statement, self.given))
+            except InputError as error:
+                return Stuck(error.message, "")
+            self._proofs[statement] = prove(goal, seconds)
+        return self._proofs[statement]
 
     @cached_property
     def names(self) -> frozenset[str]:

@@ -125,7 +125,7 @@ def _settled(
         return found.reason
     result = Derivation(case, target, found.expression, given)
     (goal,) = checker.goals(result.claim)
-    outcome = settle(goal)
+    outcome = settle(goal, seconds / 2)
     if isinstance(outcome, Proof):
         return replace(result, conditions=outcome.conditions)
     return outcome.reason if isinstance(outcome, Stuck) else "the numeric check found a point where it fails"
