@@ -25,8 +25,10 @@ class Conditions:
     def stated(self, needs: Sequence[Need]) -> list[str]:
         merged: dict[tuple[Poly, Poly], Need] = {}
         for need in needs:
-            first = merged.get((need.poly, need.guard), need)
-            merged[need.poly, need.guard] = replace(first, mask=first.mask & need.mask or first.mask)
+            same = (key for key in merged if key[1] == need.guard and _is_about(need, key[0]))
+            key = next(same, (need.poly, need.guard))
+            first = merged.get(key, need)
+            merged[key] = replace(first, mask=first.mask & need.mask or first.mask)
         texts = {need: self.of(need) for need in merged.values()}
         if len(texts) <= _MAX_COMPARED:
             for need in sorted(texts, key=lambda need: -sum(map(len, texts[need]))):
@@ -68,6 +70,12 @@ class Conditions:
             return None
         node = self.origins.get(t.tensor)
         return _spelt_out(node) if node else None
+
+
+def _is_about(need: Need, p: Poly) -> bool:
+    """Whether it asks for a sign of this polynomial, or that the square root of it is not zero."""
+    squared = need.mask == masks.NONZERO and any(atom.kind == "root" for atom in need.poly.atoms)
+    return need.poly == p or (squared and len(need.poly.terms) < _MAX_ATOMS and need.poly * need.poly == p)
 
 
 def _spelt_out(node: Node) -> syntax.Expr | None:

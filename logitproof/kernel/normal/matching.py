@@ -38,7 +38,10 @@ def rule_from(ring: Ring, zero: Poly, parameters: frozenset[Atom]) -> Rule | Non
                 options.append((_weight(atom), c, term, Poly.product(monomial - {(atom, 1)}), atom))
     if not options:
         return None
-    weight, c, term, beside, atom = max(options, key=lambda option: (option[0], not option[3].atoms))
+    # Blind to the names of indices, so that the two sides of an inverse do not undo each other.
+    _, c, term, beside, atom = max(
+        options, key=lambda option: (option[0], not option[3].atoms, option[4].role(None))
+    )
     if beside.indicator or ring.sign(beside) & NULL or not zero.free & parameters <= atom.free:
         return None
     value = (term - zero.scaled(1 / c)) * ring.power(beside, -1)

@@ -15,7 +15,9 @@ from logitproof.kernel.order.goals import Sign
 from logitproof.language import domains
 from logitproof.language.sizes import Size
 
-_DRAWN, _KEPT, _MAX_ENTRIES, _BITS = 60, 12, 300, 200
+_DRAWN, _KEPT, _MAX_ENTRIES, _BITS = 60, 14, 300, 200
+# A strict goal fails, if at all, where all entries are 0 or 1, or at the least sizes.
+_TIED, _SMALLEST = (0, 1), 2
 Indices = Mapping[Atom, int]
 
 
@@ -91,6 +93,7 @@ class _Point:
             case "dim":
                 least, most = self._ring.dimensions.get(atom.data, (1, None))
                 size = max(least, 3 if self._random(atom.data).random() < 0.25 else 2)
+                size = least if self._seed == _SMALLEST else size
                 return arb(min(size, most or size))
             case "sym":
                 name, domain, shape = atom.data
@@ -128,6 +131,8 @@ class _Point:
             a, b = (self._entry(name, domains.REAL, (), (*at[:-2], k)) for k in at[-2:])
             return a * b + arb(int(at[-1] == at[-2])) / (4 if domain == domains.POSDEF else -1)
         random = self._random(name, at)
+        if self._seed in _TIED and domain in (domains.REAL, domains.NONNEGATIVE, domains.POSITIVE):
+            return arb(1 if domain == domains.POSITIVE else self._seed)
         if isinstance(domain, domains.Finite):
             return arb(rational(random.choice(domain.values)))
         if not isinstance(domain, domains.Interval):

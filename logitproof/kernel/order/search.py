@@ -115,5 +115,5 @@ def _ways(goal: Sign) -> Iterator[Way]:
                     yield way
                     if not way[0]:
                         return
-            except Unsupported:
+            except (Unsupported, RecursionError):
                 continue
