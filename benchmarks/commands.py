@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 LOGITPROOF = [sys.executable, "-m", "logitproof"]
@@ -33,16 +34,33 @@ _KINDS = (
 )
 
 
-def race(commands: Sequence[Sequence[str | Path]], rounds: int, folder: Path | None = None) -> list[float]:
-    """The best time of each command, taken in turns. Each must succeed."""
-    best = [float("inf")] * len(commands)
-    for _, (place, command) in itertools.product(range(rounds), enumerate(commands)):
-        start = time.perf_counter()
-        run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        best[place] = min(best[place], time.perf_counter() - start)
-        if run.returncode:
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{run.stdout[-2000:]}{run.stderr[-2000:]}")
-    return best
+class Timing(NamedTuple):
+    wall: float
+    processor: float  # of all its processes; other work on the machine changes this much less
+
+    def __str__(self) -> str:
+        return f"{self.wall:.2f} ({self.processor:.2f})"
+
+    def over(self, other: "Timing") -> "Timing":
+        return Timing(self.wall / other.wall, self.processor / other.processor)
+
+
+def timed(command: Sequence[str | Path], folder: Path | None = None) -> Timing:
+    """The command must succeed."""
+    before, start = os.times(), time.perf_counter()
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    wall, after = time.perf_counter() - start, os.times()
+    if run.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{run.stdout[-2000:]}{run.stderr[-2000:]}")
+    return Timing(
+        wall, after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
+def race(commands: Sequence[Sequence[str | Path]], rounds: int) -> list[Timing]:
+    """The best run of each command, taken in turns."""
+    runs = [[timed(command) for command in commands] for _ in range(rounds)]
+    return list(map(min, zip(*runs, strict=True)))
 
 
 def _claims(count: int) -> Iterator[str]:

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from commands import LOGITPROOF, SYMBOLS, many_claims, race
+from commands import LOGITPROOF, SYMBOLS, Timing, many_claims, timed
 
 SIZES = {"claims": (1, 100, 1000), "terms": (1, 4, 40), "rows": (100, 20_000, 200_000)}
 _PYTHON = [sys.executable, "-c"]
@@ -20,7 +20,6 @@ ROWS = {
     "verify, the shipped cases": (None, [*LOGITPROOF, "verify"]),
     "verify": ("claims", [*LOGITPROOF, "verify", "case.toml"]),
     "verify --format json": ("claims", [*LOGITPROOF, "verify", "case.toml", "--format", "json"]),
-    "verify --format junit": ("claims", [*LOGITPROOF, "verify", "case.toml", "--format", "junit"]),
     "verify, a file for each claim": ("claims", [*LOGITPROOF, "verify", "files"]),
     "verify, Markdown": ("claims", [*LOGITPROOF, "verify", "notes.md", "--strict"]),
     "Python: verify": ("claims", [*_PYTHON, "import logitproof; assert logitproof.verify('case.toml')"]),
@@ -61,21 +60,21 @@ def rows(folder: Path, count: int) -> None:
     table[:, 0] += table[:, 1:].sum(axis=1)
     header = ",".join(["y", *(f"x{k}" for k in range(20))])
     np.savetxt(folder / "data.csv", table, "%.5f", ",", header=header, comments="")
-    race([[*LOGITPROOF, *_MODEL]], 1, folder)
+    timed([*LOGITPROOF, *_MODEL], folder)
 
 
-def seconds(command: list[str], unit: str | None, size: int) -> float:
+def seconds(command: list[str], unit: str | None, size: int) -> Timing:
     with tempfile.TemporaryDirectory() as folder:
         if unit:
             {"claims": claims, "terms": terms, "rows": rows}[unit](Path(folder), size)
-        [first] = race([command], 1, Path(folder))
-        return min(first, *race([command], 3, Path(folder))) if first < 2 else first
+        first = timed(command, Path(folder))
+        return min(first, timed(command, Path(folder))) if first.wall < 1.5 else first
 
 
 if __name__ == "__main__":
     for name, (unit, command) in ROWS.items():
         if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
             sizes = SIZES[unit] if unit else [0]
-            times = " | ".join(f"{seconds(command, unit, size):.2f}" for size in sizes)
+            times = " | ".join(str(seconds(command, unit, size)) for size in sizes)
             what = f"{', '.join(f'{size:,}' for size in sizes)} {unit}" if unit else ""
             print(f"| {name} | {what} | {times} |", flush=True)

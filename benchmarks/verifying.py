@@ -1,4 +1,4 @@
-"""Time `logitproof verify` as a whole process. The figures are in docs/speed.md.
+"""Time `logitproof verify` as a whole process. Processor time is in brackets. See docs/speed.md.
 
 python benchmarks/verifying.py [sympy] [median] [growth] [depth] [report]
 """
@@ -26,8 +26,8 @@ def sympy(folder: Path) -> None:
     for name in "binary-logistic.toml", "multinomial-logit.toml":
         parts = (CLAIMS / name).read_text("utf-8").split("[[claim]]")
         paths.append(written(folder, name, "[[claim]]".join(p for p in parts if "convex(" not in p)))
-    ours, plain = race([[*VERIFY, *paths], [sys.executable, ROOT / "benchmarks" / "plain_sympy.py"]], 3)
-    print(f"34 founding claims: verify {ours:.2f} s, plain SymPy {plain:.2f} s, {plain / ours:.1f} times")
+    ours, plain = race([[*VERIFY, *paths], [sys.executable, ROOT / "benchmarks" / "plain_sympy.py"]], 2)
+    print(f"34 founding claims: verify {ours} s, plain SymPy {plain} s, {plain.over(ours)} times")
 
 
 def median(_: Path) -> None:
@@ -39,7 +39,7 @@ def median(_: Path) -> None:
 
 def growth(folder: Path) -> None:
     few, many = race([[*VERIFY, written(folder, f"{n}.toml", many_claims(n))] for n in (300, 3000)], 1)
-    print(f"300 claims {few:.1f} s, 3,000 claims {many:.1f} s, {many / few:.1f} times")
+    print(f"300 claims {few} s, 3,000 claims {many} s, {many.over(few)} times")
 
 
 def _chain(links: int) -> str:
@@ -64,13 +64,13 @@ def _network(depth: int) -> str:
 def depth(folder: Path) -> None:
     paths = written(folder, "chain.toml", _chain(30)), written(folder, "network.toml", _network(6))
     chain, network = race([[*VERIFY, path] for path in paths], 3)
-    print(f"a chain of 30 links {chain:.2f} s, backpropagation to each of six layers {network:.2f} s")
+    print(f"a chain of 30 links {chain} s, backpropagation to each of six layers {network} s")
 
 
 def report(folder: Path) -> None:
     for cases in ROOT / "cases", CLAIMS:
         verify, tex = race([[*VERIFY, cases], [*LOGITPROOF, "report", cases, "-o", folder / "report.tex"]], 2)
-        print(f"{cases.name}: verify {verify:.1f} s, report as .tex {tex:.1f} s, {tex / verify:.2f} times")
+        print(f"{cases.name}: verify {verify} s, report as .tex {tex} s, {tex.over(verify)} times")
 
 
 if __name__ == "__main__":
