@@ -45,12 +45,12 @@ def length(expr: s.Expr) -> int:
 
 
 def measure(paths: list[Path], verbose: bool) -> Iterator[tuple[bool, bool, float, float]]:
-    """For each claim: whether it is of a gradient, whether it passes, the ratio of lengths, and seconds."""
+    """For each claim: whether it is of a gradient, whether it passes, the ratio of lengths, and CPU seconds."""
     for case in map(read_case, paths):
         for claim, asked, textbook in answers(case):
-            start = time.perf_counter()
+            start = time.process_time()
             found = derive(Checker(case.scope), asked, claim.given)
-            seconds = time.perf_counter() - start
+            seconds = time.process_time() - start
             text = show(found.expression) if isinstance(found, Derived) else f"not proved: {found.reason}"
             ratio = (
                 length(found.expression) / length(textbook) if isinstance(found, Derived) else float("inf")

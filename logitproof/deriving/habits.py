@@ -47,7 +47,7 @@ def in_order(t: Term, axes: tuple[Index, ...]) -> tuple[Index, ...]:
             seen += part.args
         else:
             pending += sorted(part.args, key=lambda arg: len(free(arg)))
-    return tuple(axis for axis in dict.fromkeys([*seen, *axes]) if axis in axes)  # type: ignore[misc]
+    return tuple(axis for axis in dict.fromkeys([*seen, *axes]) if axis in axes)
 
 
 def is_below(exponent: Term) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from logitproof.deriving import writing as w
-from logitproof.deriving.setting import Loose, Setting
+from logitproof.deriving.setting import Setting
 from logitproof.deriving.simplifying import Simplifier, Style, solutions
 from logitproof.language import syntax as s
 from logitproof.language.printing import show
@@ -73,11 +73,11 @@ def _mentions(expr: Expr, name: Expr) -> bool:
     return any(use == name for use in free_uses(expr))
 
 
-def candidates(setting: Setting, expr: Expr, loose: Loose = frozenset()) -> Iterator[Expr]:
+def candidates(setting: Setting, expr: Expr) -> Iterator[Expr]:
     """Each style guesses less than the one before, and is tried only if those before it fail."""
-    yield from proposals(setting, expr, Style(loose))
-    yield from proposals(setting, expr, Style(loose, wary=True))
-    yield from proposals(setting, expr, Style(loose, guess=False))
-    literal = Simplifier(setting, expr, Style(loose, guess=False, literal=True))
+    yield from proposals(setting, expr, Style())
+    yield from proposals(setting, expr, Style(wary=True))
+    yield from proposals(setting, expr, Style(guess=False))
+    literal = Simplifier(setting, expr, Style(guess=False, literal=True))
     yield from literal.forms()
     yield literal.indexed()

@@ -1,10 +1,10 @@
-"""Derivatives worked out one rule at a time, as on a blackboard. Nothing here is proved."""
+"""The rules of differentiation, each applied once and no further. Nothing here is proved."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from logitproof.deriving import writing as w
-from logitproof.deriving.proposing import DERIVATIVES, inner_derivative, proposals, weight
+from logitproof.deriving.proposing import DERIVATIVES, weight
 from logitproof.deriving.reasons import definitions, joined, listed, slopes
 from logitproof.deriving.setting import Setting
 from logitproof.deriving.simplifying import Marks, Simplifier, Style
@@ -18,11 +18,8 @@ from logitproof.language.functions import FUNCTIONS
 from logitproof.language.printing import show
 from logitproof.language.syntax import Expr
 from logitproof.language.traversal import free_uses, parts, scoped
-from logitproof.results import Line
 
 Loops = tuple[s.For, ...]
-_ROUNDS = 5  # the last one works out whatever is left
-_LAYERS = 16  # nobody reads more
 _REPEATED = 24  # characters of a formula that may be written again in each line
 _LONG = 70  # characters, past which a simpler form is looked for
 
@@ -35,87 +32,12 @@ def derivatives_in(setting: Setting, expr: Expr) -> list[s.Call]:
     return [part for part, _ in scoped(expr) if isinstance(part, s.Call) and is_derivative(setting, part)]
 
 
-def differentiated(setting: Setting, expr: Expr, style: Style) -> Iterator[Line]:
-    """The lines that follow `expr`. In each, one rule has been applied to every derivative."""
-    match expr:
-        case s.Call("diff", (s.Call(name, (x,)) as f, target)) if x == target and built_in(setting, f):
-            # The slope of a built-in function is what is asked, and so cannot be its own reason.
-            if body := body_of(setting, f):
-                yield Line(expr := w.call("diff", body, x), "==", definitions([name]))
-    for done in range(_ROUNDS):
-        line = advanced(setting, expr, style, done)
-        if line.expression == expr:
-            return
-        expr = line.expression
-        yield line
-
-
-def backward_pass(setting: Setting, expr: Expr, style: Style) -> list[list[Line]]:
-    """For a gradient through many layers: a short chain for each, from the loss down to the target."""
-    match expr:
-        case s.Call(name, (body, s.Name() as target)) if is_derivative(setting, expr) and name != "hessian":
-            links = Derivative(setting, name, body, target, (), style).links()
-        case _:
-            return []
-    if setting.rank(body) or not setting.is_plain(body) or not 1 < len(links) <= _LAYERS:
-        return []
-    last = Derivative(setting, name, body, target, (), style)
-    if len(links) < 4 and len({*derivatives_in(setting, last.step()[0])}) < 3:
-        return []  # it fits in one chain
-    layers = [Derivative(setting, "grad", body, link, (), style) for link in reversed(links)]
-    layers.append(last)
-    return [
-        [Line(layer.call), Line(form, "==", reason)] for layer in layers for form, reason in [layer.step()]
-    ]
-
-
-def advanced(setting: Setting, expr: Expr, style: Style, done: int) -> Line:
-    """The next line, after so many are `done`."""
-    reasons, roomy = [], done < 3 and len(derivatives_in(setting, expr)) == 1
-
-    def visit(part: Expr, loops: Loops) -> Expr:
-        if isinstance(part, s.Generator):
-            loops += part.loops
-        if is_derivative(setting, part):
-            assert isinstance(part, s.Call)
-            if any(loop.start for loop in loops):
-                return part
-            part, reason = _step(setting, part, loops, style, done, roomy)
-            reasons.append(reason)
-            return part
-        if isinstance(part, s.Name) and (body := body_of(setting, part)) and not setting.is_plain(part):
-            reasons.append(definitions([part.name]))
-            return body
-        return w.with_parts(part, lambda inner: visit(inner, loops))
-
-    new = visit(expr, ())
-    return Line(new, "==", joined(reasons))
-
-
-def _step(
-    setting: Setting, call: s.Call, loops: Loops, style: Style, done: int, roomy: bool
-) -> tuple[Expr, str]:
-    last = done == _ROUNDS - 1
-    nested = len(call.args) == 2 and not setting.is_plain(_within(call.args[0], loops))
-    inner = (call.args[0], call.args[1]) if nested else inner_derivative(call)
-    if inner and not loops and not last:
-        avoid = style.avoid & setting.mentioned(call.args[0])
-        first = proposals(setting, inner[0], Style(setting.constrained(inner[1]), avoid=avoid))[0]
-        name = "jacobian" if call.name == "hessian" else call.name
-        return w.call(
-            name, first, inner[1]
-        ), "the gradient" if call.name == "hessian" else "the inner derivative"
-    if inner or last or len(call.args) != 2 or not isinstance(call.args[1], s.Name):
-        return _worked(setting, _within(call, loops), loops, style), "differentiate"
-    return Derivative(setting, call.name, call.args[0], call.args[1], loops, style).step(not done, roomy)
-
-
-def _within(expr: Expr, loops: Loops) -> Expr:
+def within(expr: Expr, loops: Loops) -> Expr:
     """A formula that stands under loops, as one that stands alone."""
     return s.Generator(expr, loops, bracketed=True) if loops else expr
 
 
-def _worked(
+def worked_out(
     setting: Setting,
     expr: Expr,
     loops: Loops,
@@ -171,7 +93,7 @@ class Derivative:
                 return found
         elif roomy and names and self._calls(whole) and w.length(moving := self._termwise(whole)) <= _LONG:
             return self._of(moving), definitions(names)
-        worked = _worked(setting, _within(self.call, self.loops), self.loops, self.style)
+        worked = worked_out(setting, within(self.call, self.loops), self.loops, self.style)
         rule = "chain rule" if self._is_nested(whole) else "differentiate"
         under = (d.body for d in setting.reached(whole) if d.parameters is None and isinstance(d.body, Expr))
         slope = self._slopes(whole, *under)
@@ -218,7 +140,7 @@ class Derivative:
         return w.call(self.name if (body, target) == (self.body, self.target) else name, body, target)
 
     def _rank(self, expr: Expr) -> int:
-        return self.setting.rank(_within(expr, self.loops)) - len(self.loops)
+        return self.setting.rank(within(expr, self.loops)) - len(self.loops)
 
     def _varies(self, expr: Expr) -> bool:
         return self.target.name in self.setting.mentioned(expr)
@@ -278,7 +200,7 @@ class Derivative:
                     inside = replace(self, loops=self.loops + terms.loops)
                     return w.call(op, replace(terms, body=inside._spread(terms.body)))
             case s.Call("sum" | "mean" as op, (array,), ()) if self._rank(array) == 1 and self._bends(array):
-                size = self.setting.node(_within(array, self.loops)).shape[-1]
+                size = self.setting.node(within(array, self.loops)).shape[-1]
                 letter = self.setting.unused(
                     str(size)[0].lower() * bool(size.terms) + "ijk", array, *self.loops
                 )
@@ -359,7 +281,7 @@ class Derivative:
 
     def _chained(self, root: Tensor, place: int) -> tuple[Expr, str] | None:
         """`place` is that of the definition among the arguments of a derivative that is left."""
-        form = _worked(self.setting, self.call, (), self.style, root, self._marks)
+        form = worked_out(self.setting, self.call, (), self.style, root, self._marks)
         links = list(dict.fromkeys(call.args[place] for call in derivatives_in(self.setting, form)))
         if not links:
             return None
