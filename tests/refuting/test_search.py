@@ -163,6 +163,13 @@ def test_an_estimate_of_a_limit_refutes_nothing_without_a_proof(goal, monkeypatc
     assert spot_check(false) is None
 
 
+def test_the_spot_check_sees_a_tie_that_is_no_kink_for_the_entry_asked_about(goal):
+    assert spot_check(goal("grad(max(z), z)[j] == (z[j] == max(z)) + sum(z == max(z)) - 1"))
+    assert spot_check(
+        goal("diff(max(z) + z[0], z[j]) == sum(where(z == max(z), eye(K)[j] + delta(j, 0), 0))")
+    )
+
+
 def test_the_evidence_says_what_was_tried(goal):
     assert "with sizes up to" in str(refute(goal("sum(a) == N * mean(a)"), 0.3))
     assert "no point was found" in str(refute(goal("x == 1 | x**2 < 0"), 0.3))

@@ -57,6 +57,10 @@ class Question:
         return tuple(dict.fromkeys(node.name for node in self.nodes if isinstance(node, tree.Unknown)))
 
     @cached_property
+    def has_extremes(self) -> bool:
+        return any(isinstance(n, tree.Reduce | tree.Fold) and n.op in ("max", "min") for n in self.nodes)
+
+    @cached_property
     def has_limits(self) -> bool:
         return any(isinstance(node, tree.Limit) for node in self.nodes)
 

@@ -59,9 +59,13 @@ class Search(Explorer):
         self.wants_undefined = self.wants_ones = True
 
     def glance(self) -> Iterator[Finding]:
+        question = self.question
+        # Floats see a slope at every tie, so most of what they suspect there is only a kink.
+        kinked = question.levels and question.has_extremes and not question.equations
         for turn, sizes in enumerate(self._wanted(itertools.islice(sizing.candidates(self.question), 4))):
-            count = 12 if self.question.given or self.question.op != "==" else 4
-            yield from self.scatter(sizes, {"plain": count, "round": 3 * count}, 1 if turn else 2, QUICK)
+            count = 12 if question.given or question.op != "==" or kinked else 4
+            tries = 6 if kinked else 1 if turn else 2
+            yield from self.scatter(sizes, {"plain": count, "round": 3 * count}, tries, QUICK)
 
     def dig(self, briefly: bool = False) -> Iterator[Finding]:
         every = list(itertools.islice(sizing.candidates(self.question), 16 if briefly else 60))
