@@ -25,6 +25,7 @@ from logitproof.training.structure.derivation import Form, derivation
 __all__ = ["SOLVERS", "Fit", "Objective"]
 
 Params = Mapping[str, Any]
+HESSIAN_LIMIT = 20_000  # 3.2 GB
 
 
 class Objective:
@@ -82,6 +83,9 @@ class Objective:
     def hessian(self, x: Params | Array) -> Array:
         """A square matrix, in the order of `pack`."""
         x = self.pack(x)
+        if len(x) > HESSIAN_LIMIT:
+            message = f"a Hessian of {len(x):,} parameters is past the limit of {HESSIAN_LIMIT:,}"
+            raise InputError(message, hint="`hessp` multiplies by it without forming it.")
         with np.errstate(all="ignore"):
             return self._problem(self._derivation.plain).hessian(x)
 

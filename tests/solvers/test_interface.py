@@ -138,6 +138,11 @@ def test_the_check_catches_a_dropped_mean(objective, draw, monkeypatch):
     assert not objective("logistic", draw(500, 4)).cross_check().ok
 
 
+def test_a_huge_hessian_is_refused(objective):
+    with pytest.raises(InputError, match="30,000 parameters is past the limit"):
+        objective("sum(exp(w))", {"D": 30_000}, "w").hessian(np.zeros(30_000))
+
+
 def test_scores_of_ten_thousand_stay_finite():
     case = logitproof.loads('[symbols]\nX = "real[N, D]"\nw = "real[D]"')
     fitted = case.objective("sum(log(1 + exp(-(X @ w))))", "w", {"X": [[1.0], [-1.0]]})

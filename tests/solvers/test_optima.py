@@ -106,6 +106,15 @@ def test_a_quantile(objective, draw, scale):
     assert_optimal(pinball, scale * estimator.coef_, scale * estimator.intercept_)
 
 
+def test_a_huber_loss_under_a_lasso(objective, draw):
+    data = draw(300, 8) | {"lam": 0.3}
+    fit = objective("mean(rho(r - z)) + lam * sum(abs(w))", data).fit()
+    slopes, w = objective("mean(rho(r - z))", data).value_and_grad(fit.params)[1]["w"], fit.params["w"]
+    assert fit.converged
+    assert np.abs(slopes[w == 0]).max() < 0.3
+    np.testing.assert_allclose(slopes[w != 0], -0.3 * np.sign(w[w != 0]), atol=1e-4)
+
+
 def test_the_largest_error(objective, draw):
     data = draw(40, 3)
     design, ones = np.c_[data["X"], np.ones(40)], np.ones((40, 1))

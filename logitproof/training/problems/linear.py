@@ -18,12 +18,14 @@ from logitproof.training.problems.threads import spread
 from logitproof.training.structure.derivation import Form
 from logitproof.training.structure.predictors import PREDICTOR
 
+_COPIED = 4 * 2**30  # larger data, such as a memory map may hold, is never copied
+
 
 class Moments(NamedTuple):
     """The data as the curvature weighs it. Each array has a first axis for the classes."""
 
-    curvatures: Array  # each row's share
-    masses: Array  # the total size of those
+    curvatures: Array  # the size of each row's share
+    masses: Array  # the total of those
     sums: Array  # of each column, under those sizes
     squares: Array | None  # likewise, if they were asked for
 
@@ -131,18 +133,19 @@ class Linear(Rowwise):
             hessian += self.rest.hessian(x)
         else:
             hessian.ravel()[:: len(x) + 1] += self.ridge
-        for place, column in self.extra_columns(x):
-            hessian[place] = hessian[:, place] = column
+        for place in (place for extra in self.extras.values() for place in extra.ravel()):
+            hessian[place] = hessian[:, place] = self.curvature(x)(np.eye(1, len(x), place)[0])
         return hessian
-
-    def extra_columns(self, x: Array) -> list[tuple[int, Array]]:
-        """The Hessian's column for each entry of an extra, with its place."""
-        places = [place for extra in self.extras.values() for place in extra.ravel()]
-        return [(place, self.curvature(x)(np.eye(1, len(x), place)[0])) for place in places]
 
     def curvatures(self, x: Array) -> Array:
         """For each class, each row's share of the curvature in that predictor."""
         return self._shares(self.table.map(self.loss(x).curvatures))
+
+    def masses(self, x: Array) -> tuple[Array, bool]:
+        """For each class the total of `curvatures`, and whether none is negative by more than rounding."""
+        totals, sizes = self.table.total(self.loss(x).masses)
+        totals = np.multiply(totals, self.weight, dtype=float).reshape(self.classes)
+        return totals, bool(totals.sum() >= (1 - 100 * self.precision) * abs(self.weight) * sizes)
 
     def bend(self, x: Array, direction: Array) -> float:
         """The loss's curvature along a direction, with each predictor taken alone."""
@@ -150,14 +153,17 @@ class Linear(Rowwise):
         return float(np.vdot(np.abs(self.curvatures(x)), moves * moves))
 
     def _shares(self, curvatures: list[Array]) -> Array:
-        return np.multiply(joined(curvatures, -1), self.weight, dtype=float).reshape(self.classes, -1)
+        shares = np.concatenate(curvatures, -1).reshape(self.classes, -1)
+        shares *= self.weight
+        return shares
 
     def moments(self, x: Array, squares: bool = False) -> Moments:
         blocks = self.table.map(partial(self.loss(x).moments, squares))
         curvatures, *powers = map(list, zip(*blocks, strict=True))
-        shares = self._shares(curvatures)
+        sizes = self._shares(curvatures)
+        np.abs(sizes, out=sizes)
         totals = [np.float64(abs(self.weight)) * sum(parts).reshape(self.classes, -1) for parts in powers]
-        return Moments(shares, np.abs(shares).sum(axis=1), totals[0], totals[1] if squares else None)
+        return Moments(sizes, sizes.sum(axis=1, dtype=float), totals[0], totals[1] if squares else None)
 
     def preconditioner(self, x: Array) -> Operator:
         """The inverse of the Hessian's diagonal, if the penalty treats each parameter alone."""
@@ -182,6 +188,8 @@ class Linear(Rowwise):
         if type(design) is not np.ndarray or self.dtype == np.float32:
             return self
         if design.dtype == np.float64:
+            if design.nbytes > _COPIED:
+                return self
             source, design = design, np.empty_like(design, np.float32)
             spread(lambda rows: np.copyto(design[rows], source[rows]), self.table.cuts)
         other = copy(self)

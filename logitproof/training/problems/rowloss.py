@@ -65,6 +65,11 @@ class RowLoss(NamedTuple):
         """For each predictor and row, the second derivative in that predictor."""
         return self.code.diagonal(self.opened(block)[1])[0]
 
+    def masses(self, block: Block) -> list[Any]:
+        """The sum of the curvatures for each predictor, and of all their sizes."""
+        curvatures = self.curvatures(block)
+        return [curvatures.sum(-1), float(np.abs(curvatures).sum())]
+
     def moments(self, squares: bool, block: Block) -> list[Array]:
         """The curvatures, and under their sizes the sums of the columns and perhaps of their squares."""
         design, values = self.opened(block)

@@ -63,7 +63,11 @@ class Table:
         entries = sum(array.size * (10 if is_sparse(array) else 1) for array in arrays)
         if entries * (1 + effort / 4) + 40 * rows * effort < 2e6:
             return [slice(0, rows)]
-        stored = sum(array.nbytes for array in arrays if not is_sparse(array))
+        # Each block of a sparse matrix yields a dense row of sums, so it must hold many times that.
+        stored = sum(
+            min(12 * a.nnz, BLOCK_BYTES * a.nnz / (20 * a.shape[1])) if is_sparse(a) else a.nbytes
+            for a in arrays
+        )
         needed = max(stored / BLOCK_BYTES, rows * max(effort / 2, 1) / BLOCK_ROWS)
         with own_threads:
             workers = own_threads.workers

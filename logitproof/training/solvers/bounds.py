@@ -7,7 +7,7 @@ import numpy as np
 from logitproof.training.problems.linear import Linear
 from logitproof.training.problems.problem import Array
 from logitproof.training.solvers.factors import Gram
-from logitproof.training.solvers.preconditioning import Preconditioner, Sampled
+from logitproof.training.solvers.preconditioning import Preconditioner, Sampled, vouches
 
 
 class Bound:
@@ -22,8 +22,7 @@ class Bound:
         self._least = float(survey.ridges.min())
         self._masses, self._kept = preconditioner.masses, 1.0
         self._gram: Gram | None = None
-        # A sampled Hessian says nothing of the far side of a kink.
-        sampling = len(self._masses) == 1 and not preconditioner.source.kinked
+        sampling = vouches(preconditioner.source)
         if sampling and preconditioner.factors and isinstance(gram := preconditioner.factors[0], Gram):
             self._gram = gram if isinstance(gram.kept, slice) else None
         parabolas = preconditioner.others is None and preconditioner.source.ridge is not None
@@ -50,9 +49,11 @@ class Bound:
         preconditioner = self._preconditioner
         # Without a penalty there may be no minimum, and then the curvature dies away along the step.
         ahead = x if self._least > 0 else x + 30 * step
-        now = (preconditioner.source if self._gram else problem).curvatures(ahead)
-        self._masses = np.maximum(now.sum(axis=1) + preconditioner.survey.level_ridges, 1e-300)
         if self._gram and isinstance(preconditioner, Sampled):
-            then = preconditioner.curvatures
+            now, then = preconditioner.source.curvatures(ahead), preconditioner.curvatures
             self._kept = float(np.min(now / then, initial=1, where=then > 1e-12 * then.max()))
-        return bool(now.min() > -100 * problem.precision * now.max())
+            masses, convex = now.sum(axis=1, dtype=float), now.min() >= 0
+        else:
+            masses, convex = problem.masses(ahead)
+        self._masses = np.maximum(masses + preconditioner.survey.level_ridges, 1e-300)
+        return bool(convex and masses.any())

@@ -45,4 +45,6 @@ def building(columns: int, counts: list[int]) -> float:
 def affordable_rows(problem: Linear, budget: float) -> int:
     """How many rows a class's Hessian may be built from: a few times the columns, or what the budget buys."""
     columns = problem.columns
-    return int(max(8 * columns, budget / problem.classes / (columns * (1 + 0.01 * columns))))
+    bought = budget / problem.classes / (columns * (1 + 0.01 * columns))
+    # With several classes the blocks leave out their coupling, so more rows soon stop helping.
+    return int(min(max(bought, 8 * columns), max((400 if problem.classes == 1 else 50) * columns, 1000)))

@@ -61,14 +61,19 @@ class Sample:
 
 
 class Gram:
-    """With `halved`, the even and the odd rows are summed apart, by a thread each if that is worth it."""
+    """With `halved`, the even and the odd rows are summed apart, by a thread each if that is worth it.
 
-    def __init__(self, sample: Sample, diagonal: Array, halved: bool) -> None:
+    With `keep`, the two sums are kept for `decrement`.
+    """
+
+    def __init__(self, sample: Sample, diagonal: Array, halved: bool, keep: bool) -> None:
         self.kept, self._diagonal = sample.kept, diagonal
         parts = [slice(0, None, 2), slice(1, None, 2)] if halved else [slice(None)]
         grams = spread(sample.gram, parts, len(sample.rows) * len(diagonal) > 100_000)
-        self._halves = grams if halved else []
-        self._factor = _definite(sum(grams[1:], grams[0]), diagonal)
+        self._halves = [gram.copy() for gram in grams] if keep else []
+        while len(grams) > 1:
+            grams[0] += grams.pop()
+        self._factor = _definite(grams[0], diagonal)
 
     def solve(self, gradient: Array) -> Array:
         return _solved(self._factor, gradient)

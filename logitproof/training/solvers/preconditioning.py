@@ -14,7 +14,7 @@ from logitproof.training.problems.designs import copied
 from logitproof.training.problems.linear import Linear, Moments
 from logitproof.training.problems.problem import Array, Point
 from logitproof.training.problems.rowloss import DESIGN
-from logitproof.training.problems.tables import spaced
+from logitproof.training.problems.tables import Block, spaced
 from logitproof.training.problems.threads import spread
 from logitproof.training.solvers import costs
 from logitproof.training.solvers.factors import Gram, Sample, Woodbury, drawn
@@ -34,11 +34,7 @@ class Survey:
         self.pilot = problem.sample(spaced(problem.rows, max(32, min(problem.rows // 16, 256))))
         design = problem.table.arrays[DESIGN]
         if is_sparse(design):
-            self.filled = np.bincount(design.indices, minlength=problem.columns) / problem.rows
-            mean, square = (
-                np.bincount(design.indices, power, problem.columns) / problem.rows
-                for power in (design.data, design.data**2)
-            )
+            self.filled, mean, square = (total / problem.rows for total in problem.table.total(_powers))
             self.spreads = np.maximum(square - mean**2, 0)
         else:
             rows = copied(self.pilot.table.arrays[DESIGN], np.arange(self.pilot.rows)).astype(
@@ -66,10 +62,17 @@ class Survey:
 
     def counts(self, curvatures: Array, rows: int, cap: int) -> list[int]:
         """How many of `rows` each class needs, by the curvatures of some. Slight rows are thinned."""
-        wanted = np.minimum(np.abs(curvatures) * (curvatures.shape[1] / rows) * 0.7 / self._reach, 1).mean(
-            axis=1
-        )
+        few = curvatures[:, :: 1 + curvatures.shape[1] // 5000]
+        wanted = np.minimum(np.abs(few) * (0.7 * curvatures.shape[1] / rows) / self._reach, 1).mean(axis=1)
         return [int(min(cap, rows, share * rows + 16)) for share in wanted.tolist()]
+
+
+def _powers(block: Block) -> list[Array]:
+    """For each column of a sparse design: the count of its entries, their sum, and their sum of squares."""
+    design = block[DESIGN]
+    return [
+        np.bincount(design.indices, each, design.shape[1]) for each in (None, design.data, design.data**2)
+    ]
 
 
 class Preconditioner:
@@ -88,8 +91,11 @@ class Preconditioner:
         self.others: Array | None = None  # the curvature in what is neither weight nor intercept
         if len(x) > survey.weights.size + (0 if survey.intercept is None else len(masses)):
             self.others = np.where(survey.ridge > 0, survey.ridge, 1.0)
-            for place, column in survey.pilot.extra_columns(x):
-                self.others[place] = abs(column[place]) or 1.0
+            for places in source.extras.values():
+                ones = np.zeros(len(x))
+                ones[places] = 1
+                bends = np.abs((source if places.size > 1 else survey.pilot).curvature(x)(ones)[places])
+                self.others[places] = np.where(bends > 0, bends, 1.0)
 
     def first_scale(self, point: Point) -> float:
         """The length of a first step. Correlated columns make it far shorter than the diagonal says."""
@@ -137,14 +143,22 @@ def _evened(survey: Survey) -> Array:
     return np.where(unusual, spreads, typical)
 
 
+def vouches(source: Linear) -> bool:
+    """Whether a sampled Hessian can stand for the true one. It says nothing of the far side of a kink."""
+    return source.classes == 1 and source.rows > 10 * source.columns and not source.kinked
+
+
 class Sampled(Preconditioner):
     """Each block is the Hessian of at most `cap` rows, which are drawn by their curvature."""
 
     def __init__(self, survey: Survey, source: Linear, x: Array, cap: int) -> None:
+        if 8 * source.classes > source.columns and source.rows > 16 * cap:
+            # The curvatures of all the rows would take as much memory as the data.
+            source = source.sample(spaced(source.rows, source.rows // 8))
         self._mostly_zero = survey.filled < 0.5
         moments = source.moments(x, squares=bool(self._mostly_zero.any()))
         super().__init__(survey, source, x, moments)
-        self.curvatures, self._cap = np.abs(moments.curvatures), cap
+        self.curvatures, self._cap = moments.curvatures, cap
         if moments.squares is not None:
             spreads = np.maximum(moments.squares - moments.sums * self.centres, 0)
             exact = self._mostly_zero & (spreads + survey.ridges > 0)
@@ -156,7 +170,7 @@ class Sampled(Preconditioner):
 
     def _factor(self, k: int, count: int) -> Gram | Woodbury | None:
         survey, source = self.survey, self.source
-        rows, shares = drawn(self.curvatures[k], count)
+        rows, shares = drawn(self.curvatures[k].astype(float, copy=False), count)
         # A sample says too little of a column that is seldom filled, and a slight column is not worth it.
         rare = survey.filled * count < 30 * (self._cap <= count < source.rows / 2)
         slight = (self.diagonal[k] < 1.3 * survey.ridges[k]) & (source.columns > 200)
@@ -168,4 +182,4 @@ class Sampled(Preconditioner):
         ridge = survey.ridges[k, kept]
         if len(rows) < 0.8 * len(ridge):
             return Woodbury(sample, ridge)
-        return Gram(sample, ridge, halved=source.classes == 1)
+        return Gram(sample, ridge, halved=source.classes == 1, keep=vouches(source))

@@ -9,7 +9,6 @@ from logitproof.kernel.terms import (
     Dim,
     Formula,
     Input,
-    Op,
     Tensor,
     Unsupported,
     dependents,
@@ -26,7 +25,7 @@ from logitproof.language.source import InputError
 from logitproof.language.spelling import nearest
 from logitproof.training.structure.constraints import Freed, freed
 from logitproof.training.structure.derivatives import Derivatives, Kernel
-from logitproof.training.structure.kinks import has_kinks, smoothed
+from logitproof.training.structure.kinks import has_kinks, operators, smoothed
 from logitproof.training.structure.predictors import PREDICTOR, Predictor, linear_predictor
 from logitproof.training.structure.rows import BLOCK, RowSum, entry_domain, row_sum, without_aliases
 
@@ -106,9 +105,9 @@ class Form:
 
 
 def _is_costly(root: Tensor) -> bool:
-    formulas = [tensor for tensor in tensors(root) if isinstance(tensor, Formula)]
-    operators = (t for f in formulas for t in subterms(f.body) if isinstance(t, Op))
-    return any(f.over for f in formulas) or any(op.name not in _ARITHMETIC and op.args for op in operators)
+    under = list(tensors(root))
+    sums = any(isinstance(tensor, Formula) and tensor.over for tensor in under)
+    return sums or any(op.name not in _ARITHMETIC and op.args for op in operators(under))
 
 
 class Derivation:

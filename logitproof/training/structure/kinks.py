@@ -1,6 +1,6 @@
 """Where an objective is not smooth, and a smooth one that comes as close to it as one likes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from logitproof.kernel.scalars import is_piecewise, unfold
 from logitproof.kernel.terms import (
@@ -17,6 +17,7 @@ from logitproof.kernel.terms import (
     rebuild,
     size_term,
     subterms,
+    tensors,
     with_args,
 )
 from logitproof.language.domains import REAL
@@ -28,14 +29,17 @@ def _moves(t: Term, moving: Collection[Tensor]) -> bool:
     return any(isinstance(sub, Entry) and sub.tensor in moving for sub in subterms(t))
 
 
+def operators(among: Collection[Tensor]) -> Iterator[Op]:
+    bodies = (tensor.body for tensor in among if isinstance(tensor, Formula))
+    return (t for body in bodies for t in subterms(body) if isinstance(t, Op))
+
+
 def has_kinks(body: Tensor, parameters: Collection[Input]) -> bool:
     """Whether a parameter decides a test or a maximum."""
     moving = dependents(body, parameters)
-    formulas = [tensor for tensor in moving if isinstance(tensor, Formula)]
-    operators = (t for tensor in formulas for t in subterms(tensor.body) if isinstance(t, Op))
-    return any(tensor.reduction == "max" for tensor in formulas) or any(
+    return any(isinstance(tensor, Formula) and tensor.reduction == "max" for tensor in moving) or any(
         _moves(op.args[0] if op.name in ("where", "xlogy") else op, moving)
-        for op in operators
+        for op in operators(moving)
         if is_piecewise(op.name)
     )
 
@@ -46,9 +50,12 @@ def smoothed(root: Tensor, parameters: Collection[Input]) -> Tensor:
     A convex kink is rounded from below, so the smooth minimum is a floor for the true one.
     """
     moving = dependents(root, parameters)
+    # What decides a `where` is left alone, as in a Huber loss: its branches would no longer meet.
+    tests = [op.args[0] for op in operators(moving) if op.name == "where"]
+    deciding = set(tensors(*(t.tensor for test in tests for t in subterms(test) if isinstance(t, Entry))))
     new: dict[Tensor, Tensor] = {}
     for old in moving:
-        if isinstance(old, Formula):
+        if isinstance(old, Formula) and old not in deciding:
             axes, body, width = old.axes, _rounded(old.body, moving), WIDTH[()]
             smooth = formula(axes, body, old.over, old.reduction)
             if old.reduction == "max":
