@@ -16,7 +16,7 @@ from logitproof.arrays.sums import (
     product,
     raised,
 )
-from logitproof.kernel.terms import Entry
+from logitproof.kernel.terms import Entry, postorder
 
 
 def comparison(name: str, a: Sum, b: Sum) -> Sum:
@@ -54,12 +54,13 @@ def where(test: Sum, yes: Sum, no: Sum) -> Sum:
 
 
 def surface(s: Sum) -> Iterator[Product]:
-    """The terms of the sum, and of the brackets and branches in it."""
-    for p, _ in s:
-        yield p
-        for atom, _ in p.powers:
-            for inner in atom.args if atom.name == "group" else atom.args[1:] if atom.name == "where" else ():
-                yield from surface(inner)
+    """The terms of the sum, and once each, those of the brackets and branches in it."""
+
+    def inner(outer: Sum) -> tuple[Sum, ...]:
+        atoms = (atom for p, _ in outer for atom, _ in p.powers if atom.name in ("group", "where"))
+        return tuple(arg for atom in atoms for arg in atom.args[atom.name == "where" :])
+
+    return (p for part in reversed(list(postorder([s], inner))) for p, _ in part)
 
 
 def switches(s: Sum, labels: bool, deltas: bool) -> Iterator[Sum]:

@@ -72,6 +72,7 @@ from logitproof.language.functions import FUNCTIONS
 _KEPT = ("tan", "arctanh", "arcsinh", "sign", "maximum", "minimum")
 _DEEPEST_FUSION = 24  # bounds the recursion, and the work of renaming indices, in a long chain
 _DEEPEST_SPLIT = 2
+_MOST_EXPONENTS = 6  # in a bracket that is multiplied out, which in a long chain would double at each link
 
 
 def prepare(body: Tensor, keep: Collection[Tensor] = ()) -> Tensor:
@@ -243,11 +244,12 @@ class Rewriter:
         return self.read(atom.tensor.body)
 
     def _overflows(self, s: Sum, against: Sum) -> bool:
-        return any(
-            (p.exponent and support(p.exponent) & support(against) and self._writer.grows(p.exponent))
-            or any(a.name == "group" and k > 0 and self._overflows(a.args[0], against) for a, k in p.powers)
-            for p, _ in s
-        )
+        def brackets(outer: Sum) -> tuple[Sum, ...]:
+            return tuple(a.args[0] for p, _ in outer for a, k in p.powers if a.name == "group" and k > 0)
+
+        exponents = {p.exponent for part in postorder([s], brackets) for p, _ in part if p.exponent}
+        few = len(exponents) <= _MOST_EXPONENTS
+        return few and any(support(e) & support(against) and self._writer.grows(e) for e in exponents)
 
     def _factored(self, s: Sum) -> Sum:
         """With whatever may overflow or underflow moved into the exponent, for a logarithm or a quotient."""

@@ -70,6 +70,7 @@ class Writer:
         self._terms: dict[Sum | Atom, Term] = {}
         self._folded: dict[Sum, Sum] = {}
         self._products: dict[Product, Sum] = {}
+        self._growing: dict[Sum, bool] = {}
 
     def term(self, s: Sum) -> Term:
         return self._written(self.fold(s))
@@ -116,9 +117,10 @@ class Writer:
 
     def grows(self, exponent: Sum) -> bool:
         """Whether its exponential may overflow."""
-        _, rest = self._shares(exponent)
-        unbounded = (item for item in _fold_softplus(rest, in_exponent=True) if not self._is_small(item[0]))
-        return not all(_is_negative(*item) for item in unbounded)
+        if exponent not in self._growing:
+            rest = _fold_softplus(self._shares(exponent)[1], in_exponent=True)
+            self._growing[exponent] = not all(self._is_small(p) or _is_negative(p, c) for p, c in rest)
+        return self._growing[exponent]
 
     def _is_small(self, p: Product) -> bool:
         return p is UNIT or bool((atom := p.named("softplus")) and self.is_share(atom.args[0]))

@@ -182,3 +182,17 @@ def test_the_point_keeps_to_given():
 
 def test_what_has_no_code_or_cannot_be_read_is_passed_over(case_of):
     assert cross_check(case_of("diff(limit(s * r, r, 0), s)", "grad(misspelt, w)", "s + 1")) == ()
+
+
+@pytest.mark.parametrize("layer", ["log(1 + exp({0})) - sigmoid({0})", "{0} + softplus({0} @ A)"])
+def test_the_code_of_a_deep_network_grows_with_its_depth_alone(layer):
+    layers = "\n".join(f'h{n + 1} = "{layer.format(f"h{n}")}"' for n in range(20))
+    case = logitproof.loads(f"""
+    symbols = {{ h0 = "real[D]", A = "real[D, D]" }}
+    claim = [{{ check = "grad(logsumexp(h20 / 100), h0) == 0" }}]
+    [define]
+    {layers}
+    """)
+    [check] = cross_check(case.file)
+    assert check.error < 1e-9
+    assert case.export("grad(logsumexp(h20 / 100), h0)").count("\n") < 600
