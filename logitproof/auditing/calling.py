@@ -92,7 +92,11 @@ class Caller:
         ):
             arguments = {n: x if isinstance(x, int) else self._framework.array(x) for n, x in values.items()}
             try:
-                result = self._derivative(self._varied, arguments)
+                result = (
+                    self._framework.run_backward(self._backward, arguments)
+                    if self._varied
+                    else self._derivative((), arguments)
+                )
             except Misshapen:
                 raise
             except (Exception, SystemExit) as error:
@@ -101,6 +105,9 @@ class Caller:
             if not self.changed and not np.array_equal(to_numpy(arguments[name]), before):
                 self.changed = name, at
         return result
+
+    def _backward(self, arguments: Mapping[str, Any]) -> Any:
+        return self._derivative(self._varied, arguments)
 
     def _derivative(
         self, names: Sequence[str], arguments: Mapping[str, Any], name: str = "", x: Any = None

@@ -1,8 +1,8 @@
 """The kinds of array that a function may want. A framework is used only if its user has imported it."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,9 @@ class NumPy:
     def precision(self, dtype: np.dtype) -> AbstractContextManager[Any]:
         """While a function runs, the arrays that it makes for itself have this dtype too."""
         return nullcontext()
+
+    def run_backward(self, function: Function, arguments: Mapping[str, Any]) -> Any:
+        return function(arguments)
 
     def jacobian(self, function: Function, point: Any) -> Any:
         raise TypeError("a backward pass needs a PyTorch or JAX function")
@@ -57,12 +60,23 @@ class Jax(NumPy):
 
     def __init__(self) -> None:
         self.jax: Any = sys.modules["jax"]
+        self._compiled = self.jax.jit(
+            lambda function, fixed, arrays: function({**dict(fixed), **arrays}), static_argnums=(0, 1)
+        )
 
     def array(self, value: np.ndarray) -> Any:
         return self.jax.device_put(value)
 
     def precision(self, dtype: np.dtype) -> AbstractContextManager[Any]:
         return self.jax.enable_x64(dtype == np.float64)
+
+    def run_backward(self, function: Function, arguments: Mapping[str, Any]) -> Any:
+        """Compiled where it can be, since tracing it anew for each input takes ten times as long."""
+        fixed = tuple((name, x) for name, x in arguments.items() if isinstance(x, int))
+        arrays = {name: x for name, x in arguments.items() if not isinstance(x, int)}
+        with suppress(self.jax.errors.JAXTypeError, self.jax.errors.JAXIndexError):
+            return self._compiled(function, fixed, arrays)
+        return function(arguments)
 
     def jacobian(self, function: Function, point: Any) -> Any:
         return self.jax.jacrev(function)(point)

@@ -138,3 +138,8 @@ def test_jax_custom_backward(jax):
     assert not kinds(jax_softplus(jax, lambda above, x: above * sigmoid(x)), SLOPE)
     assert kinds(jax_softplus(jax, lambda above, x: above * exp(x) / (1 + exp(x))), SLOPE) == {"unstable"}
     assert kinds(jax_softplus(jax, lambda above, x: above * sigmoid(-x)), SLOPE) == {"wrong"}
+
+
+def test_jax_backward_through_python_branches(jax):
+    case = logitproof.loads('[symbols]\ns = "real"')
+    assert case.audit(lambda s: s * s if s > 0 else 0 * s, "diff(relu(s)**2, s)", backward=True).ok
