@@ -45,7 +45,7 @@ def length(expr: s.Expr) -> int:
 
 
 def measure(paths: list[Path], verbose: bool) -> Iterator[tuple[bool, bool, float, float]]:
-    """For each claim: whether it is of a gradient, whether it passes, the ratio of lengths, and CPU seconds."""
+    """For each claim: whether it is a gradient, whether it passes, the ratio of lengths, CPU seconds."""
     for case in map(read_case, paths):
         for claim, asked, textbook in answers(case):
             start = time.process_time()
