@@ -1,6 +1,5 @@
 """What an author may have assumed: said beside the formula, said nearby, or never said."""
 
-from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations, permutations
 
@@ -9,11 +8,11 @@ from logitproof.documents import notation as n
 from logitproof.documents.links import Link
 from logitproof.documents.notation import Unreadable
 from logitproof.documents.sheet import Sheet
-from logitproof.documents.symbols import SIGNS
+from logitproof.documents.symbols import BITS, SIGNS
 from logitproof.documents.translating import Translator
 from logitproof.documents.values import Frame, Value, compared, number
 from logitproof.language import syntax as s
-from logitproof.language.domains import POSDEF, REAL, SYMMETRIC
+from logitproof.language.domains import ONEHOT, POSDEF, REAL, SIMPLEX, SYMMETRIC
 
 _MOST_TIES = 12  # formulas that a lone symbol is tried as
 
@@ -21,40 +20,43 @@ _MOST_TIES = 12  # formulas that a lone symbol is tried as
 def assume(tr: Translator, link: Link, left: Value, right: Value) -> None:
     sheet = tr.sheet
     before, after = sheet.free(left.expr), sheet.free(right.expr)
-    _said(tr, link, before, after)
+    said = _said(tr, link, set(before) ^ set(after))
     if not link.forced:
-        _indices(sheet, link, [name for name in sheet.free(left.expr, right.expr) if sheet.symbols[name].over])
+        _indices(sheet, said, [name for name in sheet.free(left.expr, right.expr) if sheet.symbols[name].over])
         _lost(sheet, [name for name in before if name not in after])
         _one_example(sheet, left, right)
         _tied(sheet, link, left, right)
     _symmetric(sheet, tr, sheet.free(left.expr, right.expr))
 
 
-def _said(tr: Translator, link: Link, before: list[str], after: list[str]) -> None:
+def _said(tr: Translator, link: Link, changed: set[str]) -> list[n.Relation]:
+    """Assume the conditions that come with the link, and perhaps one from the text around it."""
     sheet = tr.sheet
-    known = {var.family for var in tr.survey.reached} | tr.survey.free_letters
-    known |= {subject for fact, subject in sheet.marks if fact == "size"}
-    lost = {sheet.symbols[name].var.family for name in set(before) ^ set(after)}
-    for condition in (*link.stated, *link.close, *link.nearby):
-        families = {var.family for var in condition.variables if n.letter(var) not in n.summed(condition)}
-        stated = condition in link.stated
-        if not stated and not families <= known:
+    sizes = {subject for fact, subject in sheet.marks if fact == "size"}
+    known = {var.family for var in tr.survey.reached} | tr.survey.free_letters | sizes
+    lost = {sheet.symbols[name].var.family for name in changed} | sizes
+    options: list[tuple[n.Relation, bool]] = []  # each with whether it may be taken as meant
+    for condition in (*link.close, *link.nearby):
+        families = {var.family for var in condition.variables} - n.summed(condition)
+        close, general = condition in link.close, families <= tr.survey.free_letters or bool(n.summed(condition))
+        if not families <= known or any(set(condition.variables) == set(c.variables) for c in link.stated):
             continue
         # A label of 0 would hide a slip in any term that has the label.
-        pinned = condition.ops == ("==",) and n.is_constant(condition.sides[1]) and not n.summed(condition)
-        hiding = pinned and not families & lost and not any(sheet.knows("size", x) for x in families)
-        if not stated and hiding and not (condition in link.close or "one-hot" in link.glossary.topics):
-            continue
-        if stated or sheet.choices.instead(f"given {condition}"):
-            with suppress(Unreadable):
-                test = indexing.test(tr, condition, Frame()).expr
-                _give(sheet, test)
-                sheet.assumed.append(test)
-                if not stated:
-                    sheet.remarks.doubts.append("it may hold only under a condition")
-                    general = families <= tr.survey.free_letters or n.summed(condition)
-                    if hiding or not (general or condition in link.close):
-                        sheet.remarks.excuses.append("it holds under a condition from elsewhere in the text")
+        hiding = condition.ops == ("==",) and not general and not families & lost
+        if (close and n.is_constant(condition.sides[1])) or not hiding:
+            options.append((condition, general or (close and not hiding)))
+    chosen = sheet.choices.pick("condition", [None, *options])
+    if chosen:
+        sheet.remarks.doubts.append("it may hold only under a condition")
+        sheet.remarks.excuses += ["it holds under a condition from elsewhere in the text"] * (not chosen[1])
+    conditions = [*link.stated, *(chosen[:1] if chosen else ())]
+    for condition in conditions:
+        try:
+            sheet.assumed.append(indexing.test(tr, condition, Frame()).expr)
+            _give(sheet, sheet.assumed[-1])
+        except Unreadable:
+            sheet.remarks.doubts.append("one of its conditions cannot be read")
+    return conditions
 
 
 def _give(sheet: Sheet, test: s.Expr) -> None:
@@ -62,7 +64,12 @@ def _give(sheet: Sheet, test: s.Expr) -> None:
         case s.Chain((s.Name(name), value), ("==",)) if name in sheet.symbols and not sheet.reach(value):
             if not sheet.symbols[name].over:
                 return sheet.bind(name, value)
-    sheet.given.append(test)
+        case s.Chain((s.Call("sum", (s.Generator(s.Subscript(s.Name(name), (_,)), test=None),)), total), ("==",)):
+            if name in sheet.symbols and total == number(1) and len(sheet.symbols[name].axes) == 1:
+                symbol = sheet.symbols[name]
+                symbol.domain = ONEHOT if symbol.domain in (BITS, ONEHOT) else SIMPLEX
+                return None
+    return sheet.given.append(test)
 
 
 def _suppose(sheet: Sheet, tex: str) -> None:
@@ -70,9 +77,9 @@ def _suppose(sheet: Sheet, tex: str) -> None:
     sheet.remarks.hints.append(f"assume {tex}")
 
 
-def _indices(sheet: Sheet, link: Link, names: list[str]) -> None:
+def _indices(sheet: Sheet, conditions: list[n.Relation], names: list[str]) -> None:
     """One branch of a formula by cases, quoted alone."""
-    said = {frozenset(map(n.letter, condition.sides)) for condition in link.stated}
+    said = {frozenset(map(n.letter, condition.sides)) for condition in conditions}
     for first, second in combinations([name for name in names if not sheet.symbols[name].axes][:4], 2):
         one, other = sheet.symbols[first], sheet.symbols[second]
         assert one.over and other.over

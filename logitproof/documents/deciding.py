@@ -1,5 +1,6 @@
 """A link's verdict: proved if a faithful reading is, and refuted only if every plausible reading is."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -11,10 +12,15 @@ from logitproof.documents import notation as n
 from logitproof.documents.links import Link
 from logitproof.documents.notation import Node
 from logitproof.documents.readings import Reading, Readings
+from logitproof.documents.values import call, compared, number
+from logitproof.language import syntax as s
+from logitproof.language import tree
+from logitproof.language.domains import Interval, Range
 from logitproof.language.case import Claim
 from logitproof.language.checking import Checker
 from logitproof.language.source import InputError
 from logitproof.language.statements import Goal
+from logitproof.language.traversal import scoped
 from logitproof.results import ClaimResult
 from logitproof.verifying.effort import Effort
 from logitproof.verifying.judging import judge
@@ -119,17 +125,29 @@ def _look(goal: Goal) -> Literal["holds", "fails", "zero", "empty"]:
     from logitproof.verifying.refuting import questions, searching, sizing
 
     search = searching.Search(question := questions.ask(goal))
-    if question.has_limits or question.equations:
+    if question.has_limits:
         return "holds"
     seen = moved = False
     with np.errstate(all="ignore"):
         for sizes in islice(sizing.candidates(question), 2):
-            screen = search.screen(sizes, search.draw(sizes, {"plain": 24}))
+            screen = search.screen(sizes, search.draw(sizes, {"plain": 48 if question.given else 12}))
             if (screen.broken & (screen.excess > _FAR)).any():
                 return "fails"
             seen |= bool(screen.defined.any())
             moved |= bool((abs(screen.batch.value(question.left)) * screen.defined > _FAR**2).any())
-    return "holds" if moved else "zero" if seen else "empty"
+    unseen = not seen and any(not isinstance(symbol.domain, Range) for test in question.equations for symbol in _symbols(test))
+    return "holds" if moved or unseen else "zero" if seen else "empty"
+
+
+def _symbols(node: tree.Node) -> list[tree.Symbol]:
+    return [part for part in tree.walk(node) if isinstance(part, tree.Symbol)]
+
+
+def _varies(reading: Reading, checker: Checker) -> bool:
+    """Whether the left side depends on its symbols."""
+    left = reading.sides[0]
+    moved = [call("jacobian", left, s.Name(name)) for name, symbol in reading.scope.symbols.items() if isinstance(symbol.domain, Interval)]
+    return any(_look(checker.goals(Claim("", compared(slope, "==", number(0))))[0]) == "fails" for slope in moved)
 
 
 def _stuck(reading: Reading, result: ClaimResult) -> Decision:
@@ -148,15 +166,29 @@ def _failed(link: Link, reading: Reading, effort: Effort) -> Decision:
         verdict = "undecided" if link.standing == "firm" else "skipped"
         return Decision(verdict, "".join(remarks.doubts[:1]), reading, false=True)
     checker, claim = Checker(reading.scope), claim_of(reading)
+    if not link.forced and n.is_constant(link.right) and n.has_derivative(link.lefts[-1]) and _varies(reading, checker):
+        return Decision("undecided", "it can hold only at certain values", reading, false=True)
     result = judge(checker, claim, effort)
     if not result.counterexample or result.counterexample.cause != "values":
         return _stuck(reading, result)
-    if (link.standing == "frail" or remarks.frail) and not link.forced:
-        from logitproof.verifying.repairs import undone
+    from logitproof.verifying.repairs import undone
 
-        if not undone(checker, claim, checker.goals(claim)[0]):
-            reason = "it does not hold for all values, and may not be meant to"
-            return Decision("undecided", reason, reading, hints=("check",), false=True)
+    repair = undone(checker, claim, checker.goals(claim)[0])
+    frail = link.standing == "frail" or remarks.frail
+    if frail and not link.forced and not (repair and _is_slip(reading.check, repair)):
+        reason = "it does not hold as it stands, but no single slip explains that, so it may be misread"
+        return Decision("undecided", reason, reading, hints=("check",), false=True)
+    result = replace(result, repair=repair)
     lines = ", ".join(map(str, sorted(reading.lines - {0})))
     notes = [*remarks.notes, *[f"it uses the definitions of line{'s' * (',' in lines)} {lines}"] * bool(lines)]
     return Decision("refuted", "; ".join(dict.fromkeys(notes)), reading, result, false=True)
+
+
+def _is_slip(wrong: s.Expr, right: s.Expr) -> bool:
+    """Whether the two differ by no more than a sign, a factor or a symbol."""
+    before, after = (
+        Counter(getattr(part, "name", part) for part, _ in scoped(expr) if isinstance(part, s.Name | s.Number | s.Call))
+        for expr in (wrong, right)
+    )
+    fewer, more = sorted(((before - after).total(), (after - before).total()))
+    return fewer <= 1 and more <= 5

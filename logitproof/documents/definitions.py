@@ -21,6 +21,7 @@ class Definition:
     body: Node | None = None  # None if it cannot be read
     line: int = 0
     number: int = 0  # of its statement
+    section: int = -1
     special: bool = False  # it is said of one case only: "if y = 1, then L = ..."
     opaque: bool = False  # it rests on a function or a probability that is never defined
     entrywise: bool = False  # `f(z_i)` is entry i of a function of the whole of z
@@ -114,6 +115,7 @@ def completed(name: Definition, body: Node | None, line: int, number: int) -> De
     """With its body. `h(x_i) = w x_i` is a function of `x`, whatever the index."""
     name = replace(name, body=body, line=line, number=number)
     parameters = list(name.parameters or ())
+    own = {parameter.family for parameter in parameters}
     for place, parameter in enumerate(parameters):
         if not parameter.indices or name.body is None:
             continue
@@ -124,6 +126,9 @@ def completed(name: Definition, body: Node | None, line: int, number: int) -> De
             name = replace(name, head=head, entrywise=True)
         elif set(parameter.indices) & set(name.head.indices):
             name = replace(name, entrywise=True)
+        elif set(parameter.indices) & {i for var in name.body.variables if var.family not in own for i in var.indices}:
+            # Other names have the index too, so this is an entry of an array and no function.
+            return replace(name, head=replace(name.head, example=parameter.indices[0]), parameters=None, body=body)
         else:
             shorter = {v: replace(v, example=None, subs=v.all_indices[count:]) for v in uses}
             name = replace(name, body=n.substituted(name.body, shorter))

@@ -121,13 +121,13 @@ def folded(tr: Translator, fold: n.Fold, body: Node, frame: Frame) -> Value:
         if not sheet.choices.instead("a sum of equal terms"):
             inner = replace(inner, example=inner.letters[letters[0]])
     over = tuple(_loop(tr, fold, name, axis, frame) for name, axis in loops)
-    if frame.quoted and fold.place:
-        tr.places[over[0]] = fold
     tests = [test(tr, relation, inner).expr for relation in fold.tests]
     value = tr.value(body, inner)
     if fold.op == "list":
         return built(sheet, value, loops)
     both = reduce(lambda a, b: s.Binary("and", a, b), tests) if tests else None
+    if frame.quoted and fold.place:
+        tr.places[s.Generator(number(0), over, both)] = fold
     loose = tuple(use for use in value.loose or () if customs.is_input(use.var)) or None
     return Value(call(fold.op, s.Generator(value.expr, over, both)), value.axes, value.row, loose)
 

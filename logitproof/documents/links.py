@@ -17,6 +17,7 @@ class Link:
     right: Node
     glossary: Glossary
     number: int  # of its statement
+    section: int
     standing: Standing = "none"
     stated: tuple[Relation, ...] = ()  # the conditions that come with it
     close: tuple[Relation, ...] = ()  # those of its sentence

@@ -179,6 +179,11 @@ def application(tr: Translator, node: n.Applied, frame: Frame) -> Value:
         items = (replace(last, subs=last.subs[:-1]), *items[1:])
     if definition and (whole := _without_arguments(tr, head, definition, items, frame)):
         return _defined(tr, whole, definition, frame)
+    if not definition and head.stem in ("ce", "crossentropy") and len(items) == 2:
+        label, guess = sorted(items, key=lambda item: getattr(item, "stem", "") not in customs.LABELS)
+        sheet.remarks.notes.append(f"{head.tex} is read as the cross-entropy")
+        term = n.Product((label, n.Mark(r"\odot"), n.Function("log"), n.Group((guess,))))
+        return Value(s.Unary("-", call("sum", tr.value(term, frame).expr)), loose=None)
     if not definition and not _standard(head) and not _is_activation(tr, head, items):
         return _opaque(tr, node, head, frame)
     return called(tr, head, [tr.value(item, frame) for item in items], frame)
@@ -259,12 +264,13 @@ def _undefined(tr: Translator, head: Var, arguments: Sequence[Value]) -> Value:
     x, name = arguments[0], _standard(head)
     if name and head.stem != "sigma":
         return functions.standard(sheet, name, x)
-    options = ["sigmoid", ""] if name else ["", *["sigmoid"] * ("sigmoid" in tr.glossary.topics)]
+    said = name or f"sigmoid {head.key}" in tr.glossary.topics
+    options = ["sigmoid", ""] if said else ["", *["sigmoid"] * ("sigmoid" in tr.glossary.topics)]
     options += ["softmax"] * (name != "" and "softmax" in tr.glossary.topics)
     if chosen := sheet.choices.pick(f"meaning of {head.key}", options):
         meant = "the logistic function" if chosen == "sigmoid" else chosen
         sheet.remarks.notes.append(f"{head.tex} is read as {meant}")
-        sheet.remarks.frail |= "sigmoid" not in tr.glossary.topics
+        sheet.remarks.frail = True
         return functions.standard(sheet, chosen, x)
     unknown = sheet.name(("function", head.key), head.key, head.tex)
     sheet.symbols.setdefault(unknown, Symbol(head, domain=None))

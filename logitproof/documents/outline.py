@@ -13,7 +13,7 @@ from logitproof.documents.hints import Hinted, add_hint
 from logitproof.documents.links import Link, Standing
 from logitproof.documents.notation import Node, Var
 from logitproof.documents.overloading import tell_apart
-from logitproof.documents.prose import Cues, cues, topics
+from logitproof.documents.prose import Cues, cues, is_called_sigmoid, topics
 from logitproof.documents.statements import Side, Statement, statements
 from logitproof.language.source import InputError
 from logitproof.readers.passages import Document
@@ -67,7 +67,14 @@ class _Reader:
         self.varied: set[str] = set()  # by some derivative or function so far
         self.order = {formula: number for number, formula in enumerate(document.formulas)}
         names = {var.stem for statement in self.statements for node in statement.nodes for var in node.variables}
-        self.topics = topics(" ".join([document.prose, *names]))
+        self.topics = topics(" ".join([document.prose, *names])) | self.called_sigmoid()
+
+    def called_sigmoid(self) -> set[str]:
+        """A topic for each letter that the text calls the logistic function without defining it."""
+        lone = [(s, s.sides[0].node) for s in self.statements if len(s.sides) == 1]
+        heads = [(s.formula, node.head if isinstance(node, n.Applied) else node) for s, node in lone]
+        letters = [(f, head.key) for f, head in heads if isinstance(head, Var) and head.stem in customs.SQUASHERS]
+        return {f"sigmoid {key}" for formula, key in letters if is_called_sigmoid(self.document, formula)}
 
     def read(self) -> Outline:
         for hint in self.document.hints:
@@ -175,10 +182,14 @@ class _Reader:
         # In `p = P(y = 1) = \sigma(z)` both names stand for the formula.
         bodies = [side for side, name in zip(sides, names, strict=False) if not name or self.is_known(name)]
         for place, name in enumerate(names):
-            others = [side for side in bodies if side is not sides[place]] or sides[1:equal] * (not place)
+            others = [side for side in bodies if side is not sides[place]] 
+            if name and place and name.head.key in self.definitions:
+                others = [side for side in others if sides.index(side) > place]
+            if not (others or place or name is None or name.head.key in self.definitions):
+                others = sides[1:equal]
             if name is None or not others or (place and not self.is_new(name, statement, place)):
                 continue
-            at = max(place, 1)
+            at = place + 1 if not place or name.head.key in self.definitions else place
             if entry := self.definition(statement, at, name, others, cue):
                 found.setdefault(at, entry)
                 if not place and others[0] is not sides[1]:
@@ -209,6 +220,10 @@ class _Reader:
         head = name.head
         if statement.ops[place - 1] == "=:":
             return True
+        # `a = f(z) = \\max(0, z)` may give `f` a new meaning.
+        inside = place == 1 < len(statement.ops) and statement.sides[0].node and named_by(statement.sides[0].node)
+        if inside and name.parameters and head.stem not in customs.STANDARD and head.key in self.definitions:
+            return True
         if self.is_known(name) or any(head.key == v.key for s in statement.sides[:place] if s.node for v in s.node.variables):
             return False
         first = statement.sides[0].node
@@ -229,7 +244,7 @@ class _Reader:
             return None
         if first and name.parameters is not None and n.is_constant(first):
             return None
-        if name.parameters is None and not (first and n.is_constant(first)) and self.is_solution(head, statement):
+        if name.parameters is None and not (first and n.is_constant(first)) and self.is_solution(head, first, statement):
             return Entry(statement, place, reason="it gives a value to a parameter")
         if earlier and not cue.afresh and earlier[-1].body and n.is_derivative(earlier[-1].body):
             if not (first and n.is_derivative(first)) and statement.ops[0] == "==":
@@ -244,7 +259,7 @@ class _Reader:
         for body in reversed([bodies[0], *[b for b in bodies[-1:] if b is not bodies[0]]]):
             body = n.Product((n.Function("exp"), n.Group((body,)))) if body and logarithm else body
             opaque = body is None or self.is_opaque(body)
-            self.define(made := replace(completed(name, body, line, statement.number), special=special, opaque=opaque))
+            self.define(made := replace(completed(name, body, line, statement.number), section=statement.formula.section, special=special, opaque=opaque))
         if others[0].fault:
             return Entry(statement, place, reason=str(others[0].fault), slip=others[0].fault.slip)
         if first and n.is_constant(first):
@@ -256,14 +271,16 @@ class _Reader:
             return replace(entry, standing="frail", usual=usual)
         # A left side that comes again is proved if it agrees with what was said before.
         again = any(d.number < statement.number and d.body and not d.is_value for d in earlier) and not cue.afresh
+        again |= bool(head.numerals) and any(d.letters for d in self.definitions.get(head.family, ()))
         return replace(entry, standing="none") if again and statement.ops[place - 1] == "==" else entry
 
-    def is_solution(self, head: Var, statement: Statement) -> bool:
+    def is_solution(self, head: Var, body: Node | None, statement: Statement) -> bool:
         """Whether a name that was free until now is being solved for. It stays free in the formulas to come."""
         if head.key in self.definitions and not self.definitions[head.key][-1].is_value:
             return False
         if customs.is_weight(head) or head.stem in ("b", "lambda"):
-            return head.key in self.mentioned
+            layer = body is not None and any(v.stem in ("W", "U", "V") and v.stem != head.stem for v in body.variables)
+            return head.key in self.mentioned and not (layer and isinstance(body, n.Terms))
         recent = self.statements[max(0, statement.number - 3) : statement.number]
         return head.key in self.varied and any(other.sides[-1].node == n.ZERO for other in recent)
 
@@ -347,6 +364,7 @@ class _Reader:
             right,
             glossary,
             number,
+            statement.formula.section,
             entry.standing,
             tuple(stated),
             tuple(dict.fromkeys(close)),
@@ -467,6 +485,8 @@ def _standing(left: Node, op: str, right: Node, derived: bool, step: bool, cue: 
         return "none", "it is a condition, or holds at certain values"
     standard = isinstance(left, n.Applied) and getattr(left.head, "stem", "") in customs.STANDARD
     standard |= isinstance(left, n.Product) and isinstance(left.items[0], n.Function) and len(left.items) == 2
+    if step and isinstance(left, n.Applied) and getattr(left.head, "stem", "") == "sigma":
+        return "frail", ""
     if step or (standard and named_by(n.Applied(Var("f"), _argument(left)))):
         return "firm", ""
     return ("none", "it may hold only under a condition") if cue.conditional else ("frail", "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 from logitproof.documents import customs
 from logitproof.documents import notation as n
@@ -27,14 +28,16 @@ def _valued(equations: list[tuple[Node, Node]]) -> set[str]:
 
 def _layer_letters(equations: list[tuple[Node, Node]]) -> set[str]:
     """Where weights `w_{ij}` lead to units j and `w_{jk}` on to units k, `y_j` and `y_k` are different arrays."""
+    defined = {(left.family, *left.index_letters) for left, _ in equations if isinstance(left, Var)}
     steps = set()
     for left, right in equations:
-        for var in right.variables if n.summed(right) else ():
+        for var in right.variables if n.summed(right) and not n.has_derivative(right) else ():
             letters = set(map(n.letter, var.subs))
-            if customs.is_weight(var) and len(letters) == 2 and not var.layer and not n.has_derivative(right):
-                target = set(left.index_letters) & letters
-                steps |= {(old, new) for old in letters & n.summed(right) for new in target if old != new}
-    chains = [(a, b, d) for a, b in steps for c, d in steps if b == c and a != d]
+            if customs.is_weight(var) and len(letters) == 2 and not var.layer:
+                for old, new in product(letters & n.summed(right), letters & set(left.index_letters)):
+                    fed = any((v.family, *v.index_letters) in defined and v.index_letters == (old,) for v in right.variables)
+                    steps.add((old, new, fed))
+    chains = [(a, b, d) for a, b, _ in steps for c, d, fed in steps if b == c and a != d and fed]
     return {letter for chain in chains for letter in chain}
 
 

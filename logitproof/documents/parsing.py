@@ -22,6 +22,7 @@ _GREEK = (
 )
 _LETTERS = {rf"\{name}" for name in _GREEK.split()}
 _ACCENTS = {r"\hat": "_hat", r"\tilde": "_tilde", r"\bar": "_bar", r"\mathcal": "_cal", r"\mathbb": "_bb"}
+_NEVER_FUNCTIONS = {*"ijkclmnzbt"}
 _ONES = {"I", "I_bb", "I_cal", "delta", "one"}
 _BEYOND = {r"\int": "an integral", r"\arg": "an argmax", r"\argmax": "an argmax", r"\argmin": "an argmin"}
 _BEYOND |= {"@argmax": "an argmax", "@argmin": "an argmin", r"\pm": "two signs", "!": "a factorial"}
@@ -35,7 +36,11 @@ def parse(texts: Texts, habits: Habits) -> Node:
 
 def parse_test(texts: Texts, habits: Habits) -> Node:
     """A condition, without the words and the brackets around it."""
-    kept = [text for text in texts if not re.fullmatch(r'["@&,.;:](?i:\W*(if|for|when|where)?\W*)', text)]
+    words = [text for text in texts if text[0] in (WORD, REMARK) and text[1:].lower() not in FUNCTION_WORDS]
+    if any(re.search(r"\b(and|or|not)\b", word) for word in words):
+        raise Unreadable("one of its conditions is in words")
+    kept = [text for text in texts if text not in ("&", ",", ";", ":", *words[:1]) and text[0] != REMARK]
+    kept = kept[:-1] if kept[-1:] == ["."] else kept
     test = n.bare(parse(kept, habits))
     if not isinstance(test, n.Relation):
         raise Unreadable("one of its conditions is in words")
@@ -119,6 +124,9 @@ class _Parser(Cursor):
         node = self.slashed() or self.atom()
         if isinstance(node, n.Prefix):
             return node
+        touching = getattr(self.texts[self.at - 1], "end", 0) == getattr(self.peek(), "start", -1)
+        if isinstance(node, Var) and touching and self.peek() in tuple("0123456789") and self.peek(1) != ".":
+            node = replace(node, subs=(n.Num(Fraction(self.next())),))  # `z1`
         node = self.scripts(node)
         head = n.core(node)
         if self.peek() == "{" and self.peek(1) == "(" and isinstance(head, Var):
@@ -255,7 +263,8 @@ class _Parser(Cursor):
             if cuts:
                 values.append(self.inner([text for text in row[: cuts[0]] if text != "&"]))
                 rest = [text for text in row[cuts[0] :] if text != r"\quad"]
-                otherwise = re.fullmatch(r"(?i)\W*(otherwise|else|o\W?w)\W*", "".join(rest))
+                otherwise = len(split(rest, COMPARISONS)) == 1 and any(text[0] in (WORD, REMARK) for text in rest)
+                otherwise = otherwise and r"\in" not in rest
                 tests.append(None if otherwise else parse_test(rest, self.habits))
             elif row:
                 raise Unreadable("one of its cases has no condition")
@@ -401,8 +410,8 @@ class _Parser(Cursor):
         return node
 
     def primed(self, node: Node, order: int) -> Node:
-        if isinstance(node, Var) and n.letter(node) in tuple("ijkclmn") and self.peek() != "(":
-            return Var(node.stem + "_prime" * order, tex=node.tex + "'" * order)
+        if isinstance(node, Var) and node.stem in _NEVER_FUNCTIONS and self.peek() != "(":
+            return replace(node, stem=node.stem + "_prime" * order, tex=node.tex + "'" * order)
         if order > 6:
             raise Unreadable("it has too many primes")
         return n.Primed(node, order)

@@ -62,6 +62,8 @@ def cues(document: Document, formula: Formula, lead: str, trail: str) -> Cues:
     cut = max((end.end() for end in _END.finditer(stretch)), default=0)
     before = f"{stretch[cut:]} {lead}"
     paragraph = re.split(f"[{HEADING}{DISPLAY}]", stretch[-250:])[-1] + lead
+    # A formula that stands alone is brought in by the heading or the sentence above it.
+    opening = before if re.search(r"\w\w", before) else _END.split(stretch.rstrip(f"{HEADING} \n"))[-1]
     following = prose[at + 1 : at + _REACH]
     following = following.lstrip(" \t\n,.") if formula.display else following
     after = trail + " " + (following[: end.end()] if (end := _END.search(following)) else following)
@@ -74,10 +76,20 @@ def cues(document: Document, formula: Formula, lead: str, trail: str) -> Cues:
         rough=bool(_ROUGH.search(f"{paragraph if formula.display else before} {after}")),
         afresh=bool(_AFRESH.search(before)),
         explains=bool(re.search(r"(?i)\b(where|with|here)\b|其中", before)),
-        names_sigmoid=bool(_TOPICS["sigmoid"].search(before) and not _NOT_ITSELF.search(before)),
+        names_sigmoid=bool(_TOPICS["sigmoid"].search(opening) and not _NOT_ITSELF.search(opening)),
         sentence=start + cut,
     )
 
 
 def topics(text: str) -> frozenset[str]:
     return frozenset(name for name, pattern in _TOPICS.items() if pattern.search(text))
+
+
+def is_called_sigmoid(document: Document, formula: Formula) -> bool:
+    """As in "the logistic function g" and "g is the sigmoid"."""
+    before, after = document.prose[max(0, formula.at - 40) : formula.at], document.prose[formula.at + 1 : formula.at + 40]
+    name = r"(sigmoid|logistic)"
+    return bool(
+        re.search(rf"(?i){name}\W*((activation )?function)?\W*$", before)
+        or re.match(rf"(?i)\W*(is|be|denotes) (the|a)\W*{name}", after)
+    )

@@ -74,6 +74,8 @@ class Readings:
         check = _check(tr, link.op, left, right)
         scope = sheet.close([check])
         places = {sheet.settled(expr): node for expr, node in tr.places.items()}
+        # Under another heading a name may have a new meaning, which the text gave in words alone.
+        sheet.remarks.frail |= any(d and d.section not in (-1, link.section) for d in tr.used.values())
         lines = frozenset(definition.line for definition in tr.used.values() if definition)
         sides = sheet.settled(left.expr), sheet.settled(right.expr)
         given = tuple(dict.fromkeys(map(sheet.settled, sheet.given)))
@@ -110,6 +112,7 @@ def _with_named_targets(sides: tuple[Node, Node], glossary: Glossary) -> tuple[t
     """A derivative in `h(x)` or in `w^T x` is one in a name for that."""
     table: dict[Node, Node] = {}
     named: dict[str, tuple[Definition, ...]] = {}
+    sides = n.rewritten(sides, lambda node: _with_variable(node, glossary))
     for part in (part for side in sides for part in side.inside):
         for target in (target for _, targets in n.derivatives(part) for target in targets):
             if not isinstance(n.core(target), Var) or isinstance(target, n.Power):
@@ -121,6 +124,15 @@ def _with_named_targets(sides: tuple[Node, Node], glossary: Glossary) -> tuple[t
         return sides, glossary
     definitions = {key: n.substituted(options, table) for key, options in glossary.definitions.items()}
     return n.substituted(sides, table), replace(glossary, definitions=definitions | named)
+
+
+def _with_variable(node: Node, glossary: Glossary) -> Node:
+    """`\\nabla C(W)` is the gradient of `C` in `W`, if `C` is not defined as a function."""
+    match node:
+        case n.Product((n.Nabla(None) as nabla, n.Applied(Var() as head, n.Group((Var() as target,))))):
+            if all(definition.parameters is None for definition in glossary.definitions.get(head.key, ())):
+                return replace(node, items=(replace(nabla, target=target), head))
+    return node
 
 
 def _alike(sheet: Sheet, left: Value, right: Value) -> tuple[Value, Value]:
@@ -156,12 +168,19 @@ def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
         kind = "index" if sheet.symbols[name].over else "symbol"
         remarks.doubts.insert(0, f"the {kind} {sheet.latex[name]} is on the right side only")
         remarks.stray |= kind == "index" and sheet.latex[name] != "y"
+    written = [p for p in tr.survey.sides[1].inside if isinstance(p, n.Num)]
+    rounded = any((4 * p.value).denominator > 1 and tr.survey.parts.count(p) == written.count(p) for p in written)
+    valued = [name for name in before if name not in after and tr.survey.has_value(sheet.symbols[name].var)]
+    if (before and rounded) or (valued and any(p.value > 1 for p in written)):
+        remarks.doubts.append("it may be worked out at certain values")
     for name in before:
+        if sheet.symbols[name].domain is None and name not in after:
+            remarks.doubts.append(f"the function {sheet.latex[name]} is never defined")
         if sheet.symbols[name].over and n.letter(sheet.symbols[name].var) not in {"", "y", *tr.survey.free_letters}:
             remarks.doubts.append(f"the index {sheet.latex[name]} is free in a definition that it uses")
     if not derivative and (lost := [name for name in before if name not in after]):
         remarks.frail = True
-        if after and not all(sheet.symbols[name].var.stem in customs.LABELS for name in lost) and len(lost) > 1:
+        if (after and len(lost) > 1) or "(" in sheet.symbols[lost[0]].var.key:
             remarks.doubts.append(f"the symbol {sheet.latex[lost[0]]} is on the left side only")
     for name in dict.fromkeys((*before, *after)):
         uses = [use for use in sheet.symbols[name].uses if not use.capital]

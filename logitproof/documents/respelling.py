@@ -62,8 +62,8 @@ class _Quoting(Typesetter):
             level = Level.SUM if isinstance(node, n.Terms) else Level.POWER if scripted else made.level
             return replace(glyphs(tex), level=level)
         match expr:
-            case s.Call(args=(s.Generator(body, loops),)) if loops[0] in self.quotes:
+            case s.Call(args=(s.Generator(body, loops) as inner,)) if (head := replace(inner, body=number(0))) in self.quotes:
                 with self.binding({loop.name: 0 for loop in loops}):
-                    inner = held(self.box(body), Level.OPERATOR)
-                return row(self.quotes[loops[0]][0] + " ", inner, level=Level.OPERATOR)
+                    term = held(self.box(body), Level.OPERATOR)
+                return row(self.quotes[head][0] + " ", term, level=Level.OPERATOR)
         return made

@@ -10,6 +10,7 @@ from logitproof.readers.tex import Token
 _LETTER = r"(?:[a-zA-Z]|\\ell)"
 _SUMMED = re.compile(rf"\\(?:sum|prod) (?:\^ (?:\{{ [^{{}}]* \}}|\S+) )?_ (?:\{{ )*({_LETTER})(?: , ({_LETTER}))? ")
 _LAYERED = re.compile(r"(\\?[a-zA-Z]+) (?:\} )?(?:_ (?:\{ [^{}]* \}|\S) )?\^ (?:1|\{ 1 \}) ")
+_NAMED = re.compile(r"(?:^|\\partial |& )(?:[a-dg-zA-Z]|\\[a-z]+) (?:_ (?:\{ [^{}]* \}|\S) )?\^ (?:\{ )?([ohHO]) ")
 _DIFFERENTIAL = re.compile(r"(?:^|\\\\ |& )d (?:[ZWAzwab]|\\theta) (?:[_^] (?:\{ [^=]{1,12} \}|\S) )*(?:& )?=")
 _PARAMETERS = {r"\theta", r"\Theta", r"\beta", r"\phi", "w", "W", "b", ",", r"\mathbf", "{", "}"}
 _MODELS = {"h", "f", "p", "P", "g", "J", "L", "H", "y_hat", "sigma", "pi"}
@@ -22,6 +23,7 @@ class Habits:
 
     summed: frozenset[str] = frozenset()
     layered: frozenset[str] = frozenset()  # seen with `^1`, so that their `^2` is a layer too
+    named: frozenset[str] = frozenset()  # superscripts that name a layer, as in `z^o = ...`
     differentials: bool = False  # `dW = ...` names the derivative of the loss
 
     @staticmethod
@@ -31,6 +33,7 @@ class Habits:
         return Habits(
             frozenset(name.lstrip("\\") for pair in pairs for name in pair if name),
             frozenset(name.lstrip("\\") for text in texts for name in _LAYERED.findall(text)) - {"e", "sum", "int"},
+            frozenset(name for text in texts for name in _NAMED.findall(text)),
             any(_DIFFERENTIAL.search(text) for text in texts),
         )
 
@@ -55,7 +58,7 @@ class Habits:
         """Whether a superscript with no brackets is part of the name."""
         if stem == "e":
             return False
-        if re.fullmatch(r"(l|L|\\ell)([-+]\d)?|[tk]\+1|@\w+|new|old|in", text):
+        if text in self.named or re.fullmatch(r"(l|L|\\ell)([-+]\d)?|[tk]\+1|@\w+|new|old|in", text):
             return True
         return stem in self.layered and len(text) == 1 and text.isdigit()
 

@@ -74,10 +74,9 @@ def statements(document: Document) -> tuple[list[Statement], Habits]:
             for place, piece in enumerate(_pieces(row, formula)):
                 piece.row = piece.last_row = count
                 head = piece.sides[0]
-                host = previous if near else last.get(formula.display)
-                if not head.tokens and len(piece.sides) > 1 and (place or host):
-                    host = found[-1] if place and found else host
-                    assert host
+                host = last[False] if near else last.get(formula.display)
+                if not head.tokens and len(piece.sides) > 1 and host:
+                    host = found[-1] if place and found and found[-1].row == count else host
                     piece.sides[1].resumed = not (near or place)
                     host.sides += piece.sides[1:]
                     host.last_row = count
@@ -87,7 +86,9 @@ def statements(document: Document) -> tuple[list[Statement], Habits]:
                     previous.sides += piece.sides[1:]
                 elif head.tokens:
                     found.append(piece)
-                    last |= {False: piece, formula.display: piece}
+                    # A remark beside a step of a chain may have maths in it, and the chain goes on below.
+                    if not (place and re.search(r"\w", piece.lead) and last and len(last[False].sides) > 1):
+                        last |= {False: piece, formula.display: piece}
     for number, statement in enumerate(found):
         statement.number = number
         _read(statement, habits)
@@ -119,6 +120,7 @@ def _read(statement: Statement, habits: Habits) -> None:
     for side in statement.sides:
         while len(side.tokens) > 1 and side.tokens[-1].text == ".":
             side.tokens.pop()
+        side.tokens = _unnumbered(side.tokens)
         try:
             side.node = parse(_placed(side.tokens), habits)
         except Unreadable as fault:
@@ -128,6 +130,14 @@ def _read(statement: Statement, habits: Habits) -> None:
         tokens = statement.sides[0].tokens
         statement.sides = [Side(tokens, statement.formula, tokens[0], side) for side in test.sides]
         statement.ops, statement.lead = list(test.ops), statement.lead + " when"
+
+
+def _unnumbered(tokens: list[Token]) -> list[Token]:
+    """Without an equation's number, which only a gap tells from a factor."""
+    ending = re.search(r"(?<=[^-+*/])\((\d[\d.]*|\*+)\)$", "".join(token.text[0] for token in tokens[-8:]))
+    cut = len(tokens) - len(ending[0]) if ending else 0
+    apart = cut and tokens[cut].start - tokens[cut - 1].end > 1 and tokens[cut - 1].text not in _JOINERS
+    return tokens[:cut] if apart else tokens
 
 
 def _placed(tokens: list[Token]) -> list[Placed]:

@@ -72,6 +72,10 @@ class Survey:
         """Whether it depends on something that a derivative varies."""
         return self._varied is None or any(var.family in self._varied for var in self.behind(definition))
 
+    def has_value(self, var: Var) -> bool:
+        """Whether the text nearby gives it one, as a worked example does."""
+        return any(d.is_value and abs(d.number - self.number) < 30 for d in self.glossary.definitions.get(var.key, ()))
+
     def is_moving(self, node: Node) -> bool:
         return any(var.family in (self._varied or ()) for var in self.glossary.reached(node.variables))
 

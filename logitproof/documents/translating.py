@@ -176,8 +176,7 @@ class Translator:
         bodies = (d.body for ds in self.glossary.definitions.values() for d in ds[:1] if d is not definition)
         noisy = any(other.stem == "epsilon" for other in definition.variables)
         rival = bool(stems & {"y_hat", "Y_hat", "h"}) or definition.body in bodies
-        summed = any(isinstance(part, n.Fold) for part in self.survey.parts)
-        return noisy or rival or (summed and bool(var.indices) and not definition.letters and bool(stems & {"x"}))
+        return noisy or rival or (bool(var.indices) and not definition.letters and bool(stems & {"x"}))
 
     def stray_letters(self, definition: Definition) -> list[str]:
         """The indices on the right of a definition that are not on its left."""

@@ -35,7 +35,7 @@ def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
     repairs = {
         number: pool.start(reading.scope, claim_of(reading), search=False)
         for number in refuted
-        if (reading := decisions[number].reading) and effort.repair
+        if (reading := decisions[number].reading) and effort.repair and not getattr(decisions[number].result, "repair", None)
     }
     for number, future in repairs.items():
         if (result := future.result()).verdict == "refuted":
