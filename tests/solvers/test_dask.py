@@ -38,6 +38,12 @@ def test_derivatives_of_a_network_and_of_a_total_weight(objective, draw):
         np.testing.assert_allclose(there.hessp(x, x), here.hessp(x, x))
 
 
+def test_sgd_takes_the_same_steps(objective, draw):
+    data = draw(600, 4)
+    here, there = (objective("logistic", data, X=X) for X in (data["X"], da.from_array(data["X"], 250)))
+    assert there.fit("sgd", max_iter=2).history == pytest.approx(here.fit("sgd", max_iter=2).history)
+
+
 def test_rows_of_unknown_number_and_empty_chunks(objective, draw):
     data = draw(900, 4)
     kept = np.arange(900) >= 400

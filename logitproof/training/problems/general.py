@@ -77,14 +77,9 @@ class Whole(Generated):
         diagonal = self.diagonal(x)
         return super().hessian(x) if diagonal is None else np.diag(diagonal)
 
-    def estimate(self, x: Array, rows: Array) -> Array:
-        return self.evaluate(x).gradient
-
 
 class Rowwise(Generated):
     """`weight` times a sum over the table's rows, plus the rest."""
-
-    rows: int
 
     def __init__(self, form: Form, layout: Layout, values: Mapping[str, Any]) -> None:
         assert form.rows
@@ -134,6 +129,3 @@ class Rowwise(Generated):
             self.weight * self.rows / len(rows),
         )
         return other
-
-    def estimate(self, x: Array, rows: Array) -> Array:
-        return self.sample(rows).evaluate(x).gradient

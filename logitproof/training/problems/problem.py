@@ -52,7 +52,6 @@ class Problem(ABC):
     layout: Layout
     kinked: bool  # whether the formula has a test in it, so that its slope may jump
     parabolic = False  # whether its Hessian is known to be the same everywhere
-    rows: int | None = None  # how many rows it sums over, if it is such a sum
     dtype: Any = np.float64
     precision = float(np.finfo(np.float64).eps)
     dense_limit = 200  # the most parameters for which Newton's method forms the whole Hessian
@@ -63,10 +62,6 @@ class Problem(ABC):
     @abstractmethod
     def curvature(self, x: Array) -> Operator:
         """Multiplication by the Hessian at `x`."""
-
-    @abstractmethod
-    def estimate(self, x: Array, rows: Array) -> Array:
-        """The gradient as these rows estimate it, without bias."""
 
     def hessian(self, x: Array) -> Array:
         product = self.curvature(x)

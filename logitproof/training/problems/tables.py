@@ -121,7 +121,7 @@ class Distributed(Table):
             cut = (
                 array.rechunk(chunks)
                 if is_distributed(array)
-                else dask.array.from_array(array, chunks, asarray=False)
+                else dask.array.from_array(array, chunks, name=False, asarray=False).persist()  # sent once
             )
             pieces[name] = cut.to_delayed().ravel()
         return [

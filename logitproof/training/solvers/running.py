@@ -8,7 +8,7 @@ from numbers import Integral, Real
 
 from logitproof.language.source import InputError
 from logitproof.training.problems.building import rounded
-from logitproof.training.problems.general import Generated
+from logitproof.training.problems.general import Generated, Rowwise
 from logitproof.training.problems.linear import Linear
 from logitproof.training.problems.problem import Array, Point
 from logitproof.training.problems.threads import own_threads
@@ -98,11 +98,11 @@ def _by_name(search: Search, point: Point, settings: Settings) -> Outcome:
     match settings.solver:
         case "gd":
             return gradient_descent(search, point, settings.learning_rate)
-        case "sgd" if search.problem.rows is None:
-            raise InputError("`sgd` needs an objective that is a sum or a mean over the rows of its data")
-        case "sgd":
+        case "sgd" if isinstance(problem := search.problem, Rowwise):
             batch = settings.batch_size or 32
-            return stochastic_descent(search, point, settings.learning_rate, batch, settings.seed)
+            return stochastic_descent(search, problem, point, settings.learning_rate, batch, settings.seed)
+        case "sgd":
+            raise InputError("`sgd` needs an objective that is a sum or a mean over the rows of its data")
         case "newton":
             return newton(search, point)
     return lbfgs(search, point)
