@@ -54,9 +54,8 @@ def main() -> None:
             calls = max(1, 20_000 // rows)
             rounds = [[timeit.timeit(run, number=calls) / calls for run in both] for _ in range(ROUNDS)]
             ours, theirs = np.min(rounds, axis=0) * 1000
-            print(
-                f"{name:12}{rows:>8} x {columns:<3}{ours:9.3f} ms, autograd {theirs:9.3f} ms: {theirs / ours:.1f}x"
-            )
+            times = f"{ours:9.3f} ms, autograd {theirs:9.3f} ms"
+            print(f"{name:12}{rows:>8} x {columns:<3}{times}: {theirs / ours:.1f}x")
 
 
 if __name__ == "__main__":
