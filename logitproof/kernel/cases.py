@@ -77,7 +77,8 @@ def listed(ring: Ring, p: Poly) -> list[Ring] | None:
         for other in (atom, *(a for index in atom.bound for a in ring.size(index.size).atoms)):
             values = _few_values(ring, other)
             if values is not None:
-                return [case for value in values if (case := ring.assuming(other.poly - value, masks.NULL))]
+                gaps = (other.poly - value for value in values)
+                return [case for gap in gaps if ring.sign(gap) & masks.NULL and (case := ring.equating(gap))]
     return None
 
 

@@ -6,6 +6,7 @@ from logitproof.kernel.attempt import Attempt, GiveUp
 from logitproof.kernel.needs import ONE_EXTREME
 from logitproof.kernel.normal.masks import NULL
 from logitproof.kernel.normal.polys import ONE, Atom, Poly
+from logitproof.kernel.rarity import is_continuous
 from logitproof.language.tree import Node
 from logitproof.results import Step
 
@@ -34,7 +35,8 @@ def prove_equal(attempt: Attempt, left: Node, right: Node) -> None:
     if _has_one_free_extreme(attempt) and attempt.vanishes(ring, ring.refresh(first, _as_untied)) is None:
         attempt.steps.append(Step("normal form", "the difference is 0 wherever the derivative exists"))
         return
-    if any(atom.kind in ("pos", "zero", "max", "arctan") for atom in first.nested) and attempt.shows(
+    tests = (atom for atom in first.nested if atom.kind in ("pos", "zero", "max", "arctan"))
+    if any(atom.kind != "zero" or is_continuous(atom.arg) for atom in tests) and attempt.shows(
         ring, first, NULL
     ):
         return

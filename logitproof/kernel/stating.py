@@ -47,6 +47,9 @@ class Conditions:
         if need.note:
             return [need.note]
         p, mask = need.poly, need.mask
+        test = (1 - p).atom
+        if mask == masks.NONZERO and test and test.kind == "zero":
+            p = test.arg
         if mask == masks.NONZERO and p and not p.indicator:
             unsure = [f for f, e in factor(p).powers if e > 0 and self.ring.sign(f) & masks.NULL]
             parts = [f.atom.arg if f.atom and f.atom.kind == "root" else f for f in unsure]

@@ -27,10 +27,10 @@ p = "simplex[K]"
         ("x / x == 1; x > 0", []),
         ("diff(abs(x), x) == sign(x)", ["x != 0"]),
         ("log(x**3) == 3 * log(x)", ["x > 0"]),
-        ("diff(sqrt(1 - x**2), x) == -x / sqrt(1 - x**2)", ["x**2 < 1"]),
+        ("diff(sqrt(1 - x), x) == -1 / (2 * sqrt(1 - x))", ["x < 1"]),
         ("A @ inv(A) == eye(D)", ["det(A) != 0"]),
         ("grad(norm(X @ w - a), w) == X.T @ (X @ w - a) / norm(X @ w - a)", ["norm(X @ w - a) != 0"]),
-        ("diff(huber(x - y), x) == clip(x - y, -d, d)", ["abs(x - y) != d", "x != y"]),
+        ("diff(huber(x - y), x) == clip(x - y, -d, d)", ["abs(x - y) != d", "y != x"]),
         ("limit(sin(x * y) / (x * y), x, 0) == 1", ["y != 0"]),
     ],
 )

@@ -119,6 +119,10 @@ def _from_argument(ring: Ring, atom: Atom) -> Interval:
             return meet(domains.POSITIVE, by_sign(ring.sign(atom.arg), _1))
         case "log":
             return by_sign(masks.multiplied((ring.sign(atom.arg - 1), ring.sign(atom.arg + 1))))
+        case "inv" if atom.arg.offset > 0 and masks.within(
+            rest := ring.sign(atom.arg - atom.arg.offset), masks.NONNEGATIVE
+        ):
+            return Interval(_0, 1 / fraction(atom.arg.offset), high_closed=rest != masks.POSITIVE)
         case "inv":
             return by_sign(masks.raised(ring.sign(atom.arg), -1))
         case "erf" | "arctan" | "max":

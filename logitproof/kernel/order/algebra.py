@@ -23,7 +23,7 @@ def nonzero_factors(goal: Sign) -> Iterator[Way]:
         yield "factor", [goal.of(f) for f in bases]
 
 
-def _factors(goal: Sign) -> Iterator[Way]:
+def by_factors(goal: Sign) -> Iterator[Way]:
     ring, factors = goal.ring, factor(goal.poly)
     if not factors.number:
         yield "", [goal.of(ZERO)]
@@ -55,7 +55,7 @@ def _factors(goal: Sign) -> Iterator[Way]:
     yield "take each sign of a factor", goals + nonzero
 
 
-def _real_roots(goal: Sign) -> Iterator[Way]:
+def by_real_roots(goal: Sign) -> Iterator[Way]:
     """A polynomial in one atom, with no root in the atom's range."""
     ring, p = goal.ring, goal.poly
     if len(p.atoms) != 1 or p.atoms[0].kind == "root":
@@ -83,14 +83,14 @@ def _real_roots(goal: Sign) -> Iterator[Way]:
         yield "count the real roots", []
 
 
-def _powers(goal: Sign) -> Iterator[Way]:
+def by_powers(goal: Sign) -> Iterator[Way]:
     """By the coefficients of one atom."""
     ring, p = goal.ring, goal.poly
     for atom in p.atoms:
         parts, bounds = p.coefficients(atom), ring.bounds(atom)
         if len(parts) < 2 or ranges.enclosure(atom.poly) is not None:
             continue
-        if atom.kind == "inv" or parts.keys() != {0, 1}:
+        if parts.keys() != {0, 1}:
             signs = {e: masks.raised(ring.atom_sign(atom), e) if e else POSITIVE for e in parts}
             if all(masks.within(sign, NONNEGATIVE) for sign in signs.values()):
                 weak = [goal.weak(part) for part in parts.values()]
@@ -111,7 +111,7 @@ def _powers(goal: Sign) -> Iterator[Way]:
                 yield from each_part("bound a factor", goal, values)
 
 
-def _square(goal: Sign) -> Iterator[Way]:
+def by_discriminant(goal: Sign) -> Iterator[Way]:
     for atom in goal.poly.atoms:
         parts = goal.poly.coefficients(atom)
         if 2 in parts and parts.keys() <= {0, 1, 2} and 1 in parts and atom.kind != "inv":
@@ -120,16 +120,20 @@ def _square(goal: Sign) -> Iterator[Way]:
             yield "complete the square", [goal.of(a * c * 4 - b * b), *beside]
 
 
-def _roots(goal: Sign) -> Iterator[Way]:
+def by_squaring(goal: Sign) -> Iterator[Way]:
     for atom in goal.poly.atoms:
-        if atom.kind == "root" and (parts := goal.poly.coefficients(atom)).keys() == {0, _HALF}:
+        if (
+            atom.kind == "root"
+            and ranges.enclosure(atom.arg) is None
+            and (parts := goal.poly.coefficients(atom)).keys() == {0, _HALF}
+        ):
             plain, beside = parts[0], parts[_HALF]
             excess = plain * plain - beside * beside * atom.arg
             yield "square both sides", [goal.weak(plain), goal.of(excess)]
             yield "square both sides", [goal.weak(beside), goal.of(-excess)]
 
 
-def _logarithms(goal: Sign) -> Iterator[Way]:
+def by_exponentials(goal: Sign) -> Iterator[Way]:
     ring, p = goal.ring, goal.poly
     logs = [p.coefficients(atom) for atom in p.atoms if atom.kind == "log"]
     if logs and all(parts.keys() <= {0, 1} for parts in logs):
@@ -144,7 +148,7 @@ def _logarithms(goal: Sign) -> Iterator[Way]:
                     return
 
 
-def _exponentials(goal: Sign) -> Iterator[Way]:
+def by_logarithms(goal: Sign) -> Iterator[Way]:
     ring, p = goal.ring, goal.poly
     for atom in p.atoms:
         if atom.kind in ("exp", "root") and len(parts := p.coefficients(atom)) == 2 and not _is_plain(atom):
@@ -163,7 +167,7 @@ def _is_plain(atom: Atom) -> bool:
     )
 
 
-def _assumptions(goal: Sign) -> Iterator[Way]:
+def by_assumptions(goal: Sign) -> Iterator[Way]:
     """Take off a multiple of what is known not to be negative, so that a term cancels."""
     ring, p = goal.ring, goal.poly
     for fact in ring.facts_about(p)[:8]:
@@ -187,19 +191,6 @@ def _assumptions(goal: Sign) -> Iterator[Way]:
                     yield "use what is given", [goal.weak(rest), goal.positive(weight)]
 
 
-def _few_values(goal: Sign) -> Iterator[Way]:
+def by_each_value(goal: Sign) -> Iterator[Way]:
     if (few := cases.listed(goal.ring, goal.poly)) is not None:
         yield "take each value in turn", [Sign(c, cases.refreshed(c, goal.poly), goal.mask) for c in few]
-
-
-RULES = (
-    _factors,
-    _real_roots,
-    _powers,
-    _roots,
-    _logarithms,
-    _exponentials,
-    _square,
-    _assumptions,
-    _few_values,
-)

@@ -100,7 +100,7 @@ def _reach(ring: Ring, t: Atom) -> Fraction:
     return Fraction(1) if low is None or high is None else high - low
 
 
-def _monotone(goal: Sign) -> Iterator[Way]:
+def from_an_end(goal: Sign) -> Iterator[Way]:
     ring = goal.ring
     for x in variables(goal.poly)[:_MAX_VARIABLES]:
         try:
@@ -158,7 +158,7 @@ def _has_isolated_zeros(ring: Ring, p: Poly, t: Atom, depth: int = 2) -> bool:
     return bool(factors.number) and all(of_factor(f) for f, e in factors.powers if e > 0)
 
 
-def _split(goal: Sign) -> Iterator[Way]:
+def around_a_point(goal: Sign) -> Iterator[Way]:
     """At a point where it touches zero or turns, or at a bound that is given."""
     for x in variables(goal.poly)[:_MAX_VARIABLES]:
         for point in _landmarks(goal, x):
@@ -174,7 +174,7 @@ def _given_bounds(ring: Ring, x: Atom) -> list[Poly]:
     return [p for p in found if p is not None and not p.indicator and not p.free and p.constant is None]
 
 
-def _from_a_bound(goal: Sign) -> Iterator[Way]:
+def from_a_bound(goal: Sign) -> Iterator[Way]:
     """From a bound that is given, along a slope that has one sign over the atom's whole range."""
     ring = goal.ring
     for x in variables(goal.poly)[:_MAX_VARIABLES]:
@@ -252,7 +252,7 @@ def _beside(goal: Sign, x: Atom, point: Poly, side: int) -> list[Sign]:
     return [Sign(case, substituted(case, p, x, value), goal.mask), *at_far] if case else []
 
 
-def _boxes(goal: Sign) -> Iterator[Way]:
+def by_balls(goal: Sign) -> Iterator[Way]:
     """With one variable and no parameter: balls cover the middle, and other rules the ends."""
     ring, p = goal.ring, goal.poly
     found = variables(p)
@@ -296,6 +296,3 @@ def _is_positive_between(p: Poly, d: Poly, x: Atom, low: Fraction, high: Fractio
             if rise is None or not value + rise * (box - centre) > 0:
                 boxes += [(a, middle), (middle, b)]
     return False
-
-
-RULES = (_from_a_bound, _split, _monotone, _boxes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import permutations
+from typing import Any
 
 from logitproof.kernel import cases
 from logitproof.kernel.normal import matrices
@@ -10,9 +11,10 @@ from logitproof.kernel.normal.matrices import is_definite_entry
 from logitproof.kernel.normal.polys import ZERO, Atom, Poly, fresh_vars
 from logitproof.kernel.order.goals import Sign, Way
 from logitproof.language import domains
+from logitproof.language.sizes import Size
 
 
-def _definite(goal: Sign) -> Iterator[Way]:
+def by_outer_products(goal: Sign) -> Iterator[Way]:
     """A symmetric positive definite matrix is a sum of outer products, and a little of the identity."""
     ring, p = goal.ring, goal.poly
     places = {
@@ -69,7 +71,7 @@ def _through_matrix(
         yield rule, [squares, goal.weak(Poly.total(rest)), goal.positive(Poly.total(identity))]
 
 
-def _log_determinants(goal: Sign) -> Iterator[Way]:
+def by_eigenvalues(goal: Sign) -> Iterator[Way]:
     """`log det(inv(B) @ A) <= trace(inv(B) @ A) - D`: each eigenvalue exceeds its logarithm by 1."""
     ring, p = goal.ring, goal.poly
     logs = {}
@@ -93,4 +95,54 @@ def _log_determinants(goal: Sign) -> Iterator[Way]:
         yield "bound each eigenvalue's logarithm", [goal.weak(weight), goal.of(p - weight * gap)]
 
 
-RULES = (_definite, _log_determinants)
+def without_inverse(goal: Sign) -> Iterator[Way]:
+    """Every vector is an invertible matrix times some other vector, and then the inverse cancels."""
+    ring, p = goal.ring, goal.poly
+    totals = [atom for atom in p.atoms if atom.kind == "sum"]
+    for m in dict.fromkeys(a.arg.atoms[0] for total in totals for a in total.arg.atoms if a.kind == "minv"):
+        if m.free or ring.sign(matrices.determinant(ring, m)) & NULL:
+            continue
+        size = m.bound[0].size
+        vectors = {a.data for a in p.nested if a.kind == "sym" and a.data[1:] == (domains.REAL, (size,))}
+        vectors -= {a.data for a in m.arg.nested}
+        beside = {
+            a.data
+            for total in totals
+            for entry in total.arg.atoms
+            for a in total.arg.atoms
+            if entry.kind == "minv"
+            and entry.arg.atoms[0] is m
+            and a.data in vectors
+            and a.arg in entry.args[1:]
+        }
+        prefix = cases.invented(ring, domains.REAL, p).data[0]
+
+        def moved(atom: Atom, m: Atom = m, beside: set[object] = beside, prefix: str = prefix) -> Poly | None:
+            if atom.kind != "sym" or atom.data not in beside or not ring.in_range(atom.arg, m.bound[0].size):
+                return None
+            (k,) = fresh_vars([m.bound[0].size], atom.free)
+            other = ring.entry((f"{prefix}#{atom.data[0]}", *atom.data[1:]), (k.poly,))
+            return ring.total((k,), matrices.entry(ring, m, atom.arg, k.poly) * other)
+
+        if beside and not any(atom.kind == "sym" and atom.data[0].startswith(prefix) for atom in p.nested):
+            yield "write each vector as the inverted matrix times another", [goal.of(ring.refresh(p, moved))]
+
+
+def by_square_root(goal: Sign) -> Iterator[Way]:
+    """A definite matrix that is not inverted is `L.T @ L`, whose rows run over a range of their own."""
+    ring, p = goal.ring, goal.poly
+    if any(atom.kind == "matrix" for atom in p.nested):
+        return
+    for data in dict.fromkeys(a.data for a in p.nested if a.kind == "sym" and a.data[1] == domains.POSDEF):
+        if len(data[2]) == 2:
+            rows = Size.of(f"#rows{data[0]}")
+            root = (f"#root{data[0]}", domains.REAL, (rows, data[2][0]))
+
+            def product(atom: Atom, data: object = data, root: Any = root) -> Poly | None:
+                if atom.kind != "sym" or atom.data != data:
+                    return None
+                (k,) = fresh_vars([root[2][0]], atom.free)
+                left, right = (ring.entry(root, (k.poly, position)) for position in atom.args)
+                return ring.total((k,), left * right)
+
+            yield "take the square root of the matrix", [goal.of(ring.refresh(p, product))]

@@ -12,9 +12,36 @@ from logitproof.kernel.order.goals import Rule, Sign, Way
 from logitproof.kernel.order.samples import Samples
 from logitproof.kernel.terms import Unsupported
 
-_RULES: tuple[Rule, ...] = (*algebra.RULES, *definite.RULES, *summing.RULES, *calculus.RULES)
-_DEPTHS, _MAX_TERMS = (2, 4, 6, 9, 13), 400
+# In the order tried, each with the depth that it uses up: with no sum in the goal, and with one.
+_RULES: tuple[tuple[Rule, int, int], ...] = (
+    (algebra.by_factors, 1, 1),
+    (algebra.by_real_roots, 1, 1),
+    (calculus.from_a_bound, 1, 1),
+    (summing.at_the_maximum, 1, 1),
+    (definite.without_inverse, 1, 1),
+    (definite.by_outer_products, 1, 1),
+    (definite.by_eigenvalues, 1, 1),
+    (summing.term_by_term, 1, 1),
+    (summing.by_parts, 1, 1),
+    (summing.by_pairs, 1, 1),
+    (summing.by_tangents, 1, 1),
+    (summing.by_probabilities, 1, 1),
+    (algebra.by_squaring, 1, 1),
+    (algebra.by_discriminant, 1, 2),
+    (calculus.around_a_point, 1, 1),
+    (calculus.from_an_end, 1, 2),
+    (summing.by_one_term, 2, 2),
+    (algebra.by_exponentials, 2, 2),
+    (algebra.by_powers, 2, 2),
+    (algebra.by_logarithms, 2, 2),
+    (algebra.by_assumptions, 2, 2),
+    (algebra.by_each_value, 2, 2),
+    (definite.by_square_root, 2, 2),
+    (calculus.by_balls, 2, 2),
+)
+_DEPTHS, _MAX_TERMS = (1, 2, 3, 4, 5, 6, 8, 10, 14), 400
 Used = tuple[str, ...]
+_Priced = tuple[int, Way]
 
 
 class Search:
@@ -25,7 +52,7 @@ class Search:
         self._samples = Samples()
         self._proved: dict[Sign, Used] = {}
         self._failed: dict[Sign, int] = {}
-        self._ways: dict[Sign, tuple[list[Way], Iterator[Way]]] = {}
+        self._ways: dict[Sign, tuple[list[_Priced], Iterator[_Priced]]] = {}
         self._cut_short = False
 
     def prove(self, ring: Ring, p: Poly, mask: int) -> Used | None:
@@ -54,19 +81,21 @@ class Search:
             self._cut_short = True
             return None
         self._failed[goal] = depth
-        for rule, goals in self._ways_of(goal):
+        for price, (rule, goals) in self._ways_of(goal):
             if self._budget <= 0:
                 return None
-            if rule and goals and not depth:
+            if goals and price > depth:
                 self._cut_short = True
-                return None
+                if not depth:
+                    return None
+                continue
             self._budget -= 1 + len(goal.poly.terms) // 8
-            if (used := self._all(goals, depth - bool(rule))) is not None:
+            if (used := self._all(goals, depth - price)) is not None:
                 self._proved[goal] = (rule, *used) if rule else used
                 return self._proved[goal]
         return None
 
-    def _ways_of(self, goal: Sign) -> Iterator[Way]:
+    def _ways_of(self, goal: Sign) -> Iterator[_Priced]:
         """Each is worked out once, and only when it is reached."""
         if goal not in self._ways:
             self._ways[goal] = [], _ways(goal)
@@ -91,8 +120,24 @@ def _deciding(goal: Sign) -> Iterator[Way]:
                 yield "settle a test", [Sign(ring, test, sign), Sign(case, cases.refreshed(case, p), mask)]
 
 
-def _ways(goal: Sign) -> Iterator[Way]:
-    """A way with no name only restates the goal."""
+def _ways(goal: Sign) -> Iterator[_Priced]:
+    """A way with no name only restates the goal. It is free, and no rule is tried after it."""
+    if restated := list(_restated(goal)):
+        yield from ((bool(way[0]), way) for way in restated)
+        return
+    summed = any(atom.kind == "sum" and len(atom.arg.nested) > 2 for atom in goal.poly.nested)
+    for rule, *prices in _RULES if len(goal.poly.terms) <= _MAX_TERMS else ():
+        try:
+            for way in rule(goal):
+                yield prices[summed] if way[0] else 0, way
+                if not way[0]:
+                    return
+        except (Unsupported, RecursionError):
+            continue
+
+
+def _restated(goal: Sign) -> Iterator[Way]:
+    """If it is not yet in the form that the rules take."""
     ring, p, mask = goal
     if p.free:
         yield "", [goal.of(*cases.closed(ring, p))]
@@ -108,12 +153,3 @@ def _ways(goal: Sign) -> Iterator[Way]:
     elif mask == NONZERO:
         yield from (("", [Sign(ring, side, POSITIVE)]) for side in (p, -p))
         yield from algebra.nonzero_factors(goal)
-    elif len(p.terms) <= _MAX_TERMS:
-        for rule in _RULES:
-            try:
-                for way in rule(goal):
-                    yield way
-                    if not way[0]:
-                        return
-            except (Unsupported, RecursionError):
-                continue

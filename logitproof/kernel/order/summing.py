@@ -17,7 +17,7 @@ from logitproof.language import domains
 from logitproof.language.sizes import Size
 
 
-def _greatest(goal: Sign) -> Iterator[Way]:
+def at_the_maximum(goal: Sign) -> Iterator[Way]:
     """A maximum is its body at some position, where that is at least what it is at any other."""
     ring, p = goal.ring, goal.poly
     for atom in p.nested:
@@ -37,14 +37,14 @@ def _greatest(goal: Sign) -> Iterator[Way]:
             return
 
 
-def _unrelated(goal: Sign) -> Iterator[Way]:
+def by_parts(goal: Sign) -> Iterator[Way]:
     """The sums over one range, apart from the rest."""
     for opening in openings(goal.ring, goal.poly):
         if opening.rest.atoms:
             yield from each_part("take the parts in turn", goal, [goal.poly - opening.rest, opening.rest])
 
 
-def _termwise(goal: Sign) -> Iterator[Way]:
+def term_by_term(goal: Sign) -> Iterator[Way]:
     for opening in openings(goal.ring, goal.poly):
         for weight in _weights(goal, opening):
             yield "compare the sums term by term", [goal.of(opening.term + opening.rest * weight)]
@@ -85,7 +85,7 @@ def _unguarded_sums(p: Poly) -> list[Atom]:
     return list(found)
 
 
-def _pairwise(goal: Sign) -> Iterator[Way]:
+def by_pairs(goal: Sign) -> Iterator[Way]:
     """As a double sum, each term with its mirror image: Cauchy-Schwarz, and variances."""
     ring = goal.ring
     for first in openings(ring, goal.poly):
@@ -101,7 +101,7 @@ def _pairwise(goal: Sign) -> Iterator[Way]:
                 break
 
 
-def _tangent(goal: Sign) -> Iterator[Way]:
+def by_tangents(goal: Sign) -> Iterator[Way]:
     """Jensen's inequality and its kin: each term lies above a tangent, and the tangents sum to zero."""
     ring = goal.ring
     for opening in openings(ring, goal.poly, linear=True):
@@ -135,7 +135,7 @@ def _positions(goal: Sign, size: Size) -> list[Poly]:
     return [p for p in dict.fromkeys(read) if goal.ring.in_range(p, size)][:4]
 
 
-def _one_term(goal: Sign) -> Iterator[Way]:
+def by_one_term(goal: Sign) -> Iterator[Way]:
     """A sum of terms that are not negative is at least any one of them, or any two."""
     ring, p, rule = goal.ring, goal.poly, "keep one term of a sum"
     for opening in openings(ring, p, linear=True):
@@ -160,7 +160,7 @@ def _is_probability(atom: Atom) -> bool:
     return atom.kind == "sym" and atom.data[1] == domains.SIMPLEX and not atom.free
 
 
-def _probabilities(goal: Sign) -> Iterator[Way]:
+def by_probabilities(goal: Sign) -> Iterator[Way]:
     """One or two entries of a simplex leave room for the others."""
     ring = goal.ring
     entries = [a for a in goal.poly.nested if _is_probability(a) and ring.in_range(a.args[-1], a.data[2][-1])]
@@ -178,6 +178,3 @@ def _probabilities(goal: Sign) -> Iterator[Way]:
 def _distinct(ring: Ring, positions: list[Poly]) -> Iterator[tuple[Poly, ...]]:
     yield from ((position,) for position in positions)
     yield from (pair for pair in combinations(positions, 2) if not ring.sign(pair[0] - pair[1]) & NULL)
-
-
-RULES = (_greatest, _unrelated, _termwise, _pairwise, _tangent, _one_term, _probabilities)
