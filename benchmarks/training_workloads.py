@@ -219,11 +219,11 @@ def _made(
 
 TUNED = {
     "mnist-1v5": Workload("logistic", partial(_images, _mnist, (1, 5)), 2),
-    "mnist-10": Workload("multinomial", partial(_images, _mnist, tuple(range(10))), 8, "newton-cg", 1e-4),
+    "mnist-10": Workload("multinomial", partial(_images, _mnist, tuple(range(10))), 8, "newton-cg", 1e-5),
     "fashion-2": Workload("logistic", partial(_images, _fashion, (0, 6)), 6, "newton-cholesky"),
     "scaled": _made("logistic", 500_000, 50, "scaled", target=7, peer="newton-cholesky", tol=1e-1),
     "poisson": _made("poisson", 200_000, 100, target=3),
-    "fashion-10": Workload("multinomial", partial(_images, _fashion, tuple(range(10))), 10),
+    "fashion-10": Workload("multinomial", partial(_images, _fashion, tuple(range(10))), 10, "cyanure"),
     "tiny": _made("logistic", 200, 3, target=2),
     "easy-tall": _made("logistic", 5000, 30),
     "easy-square": _made("logistic", 2000, 500),

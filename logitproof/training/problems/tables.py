@@ -19,7 +19,19 @@ BLOCK_ROWS = 32_768
 
 
 def table(arrays: Block, effort: int = 1) -> "Table":
-    return (Distributed if any(map(is_distributed, arrays.values())) else Table)(arrays, effort)
+    if not (distributed := list(filter(is_distributed, arrays.values()))):
+        return Table(arrays, effort)
+    import dask.array
+
+    rows = max(distributed, key=lambda array: array.size).chunks[0]
+
+    def aligned(array: Any) -> Any:
+        chunks = (rows, *array.shape[1:])
+        if is_distributed(array):
+            return array.rechunk(chunks)
+        return dask.array.from_array(array, chunks, name=False, asarray=False).persist()  # sent only once
+
+    return Distributed({name: aligned(array) for name, array in arrays.items()}, effort)
 
 
 def length(block: Block) -> int:
@@ -104,29 +116,15 @@ class Table:
 
 
 class Distributed(Table):
-    """Each block is a task. Only parameters and sums travel."""
-
-    @cached_property
-    def chunks(self) -> tuple[int, ...]:
-        return max(filter(is_distributed, self.arrays.values()), key=lambda array: array.size).chunks[0]
+    """The arrays share their chunks of whole rows, and each is a task. Only parameters and sums travel."""
 
     @cached_property
     def blocks(self) -> list[Any]:
         import dask
-        import dask.array
 
-        pieces = {}
-        for name, array in self.arrays.items():
-            chunks = (self.chunks, *array.shape[1:])
-            cut = (
-                array.rechunk(chunks)
-                if is_distributed(array)
-                else dask.array.from_array(array, chunks, name=False, asarray=False).persist()  # sent once
-            )
-            pieces[name] = cut.to_delayed().ravel()
+        pieces = (array.to_delayed().ravel() for array in self.arrays.values())
         return [
-            dask.delayed(dict)({name: cut[n] for name, cut in pieces.items()})
-            for n in range(len(self.chunks))
+            dask.delayed(dict)(dict(zip(self.arrays, cut, strict=True))) for cut in zip(*pieces, strict=True)
         ]
 
     def map(self, work: Callable[[Block], Result]) -> list[Result]:
@@ -152,7 +150,7 @@ class Distributed(Table):
     def take(self, rows: np.ndarray) -> Table:
         import dask
 
-        firsts = np.cumsum([0, *self.chunks])
+        firsts = np.cumsum([0, *next(iter(self.arrays.values())).chunks[0]])
         shares = zip(self.blocks, np.split(rows, np.searchsorted(rows, firsts[1:-1])), firsts, strict=False)
         found = dask.compute(
             *(dask.delayed(take)(block, own - first) for block, own, first in shares if len(own))

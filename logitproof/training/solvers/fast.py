@@ -7,8 +7,6 @@ import math
 from functools import cached_property
 from typing import cast
 
-import numpy as np
-
 from logitproof.training.problems.linear import Linear
 from logitproof.training.problems.problem import Array, Point
 from logitproof.training.problems.tables import Distributed, spaced
@@ -17,6 +15,7 @@ from logitproof.training.solvers.bounds import Bound
 from logitproof.training.solvers.memory import Memory
 from logitproof.training.solvers.newton import newton
 from logitproof.training.solvers.preconditioning import Preconditioner, Sampled, Survey
+from logitproof.training.solvers.schedule import Schedule
 from logitproof.training.solvers.search import MARGIN, Outcome, Search, Unbounded, Undefined
 
 # At most this many entries of a distributed design are brought here to precondition with.
@@ -60,9 +59,10 @@ def _warmed(search: Search, problem: Linear, x: Array) -> "_Descent | None":
         guess = rough.approach()
     except (Unbounded, Undefined):
         return None
-    if not ((point := problem.evaluate(guess)).finite and point.value < rough.search.baseline):
+    point, level = problem.evaluate(guess), rough.search.baseline
+    if not (point.finite and point.value < level + 0.1 * abs(level)):
         return None
-    search.baseline = rough.search.baseline
+    search.baseline = level
     search.begin(point)
     rows = costs.affordable_rows(problem, costs.passing(problem))
     return _Descent(search, problem, point, Sampled(rough.preconditioner.survey, sample, guess, rows))
@@ -91,11 +91,8 @@ class _Descent:
         self.preconditioner, self.bound = preconditioner, Bound(preconditioner)
         self._pass, size = costs.passing(self._working), len(point.x)
         self.memory = Memory(size, int(min(max(self._pass / size / 4, 5), 20)), preconditioner, scale)
-        self._built_from: Array | None = None  # the pilot rows' curvatures at the last build
-        self._gaps: list[float] = []  # the estimates of the distance left, since the last build
-        self._credit, self._price = 0.0, 2 * self._pass  # the work since then, and when to think of another
-        self._budget = 10 * costs.newton(problem)
-        self._shortest = scale if type(preconditioner) is Preconditioner else 0.0
+        self.schedule = Schedule(preconditioner.survey, problem.rows, not isinstance(preconditioner, Sampled))
+        self._budget = 10 * costs.newton(problem)  # past this, Newton's method would have been cheaper
         self._level = 0  # for how many steps the value has not fallen by more than its rounding
 
     @property
@@ -114,7 +111,7 @@ class _Descent:
         """Descend until the optimum seems near."""
         while self._budget > 0 and not self.search.spent:
             direction, gap = self._aim()
-            if not gap > self.search.allowed(self.point.value) / 2 and len(self._gaps) > 1:
+            if not gap > self.search.allowed(self.point.value) / 2 and self.schedule.steps:
                 return self.base.x + direction
             if not (self._improve(gap) or self._step(direction)):
                 break
@@ -123,23 +120,25 @@ class _Descent:
     def arrive(self) -> bool:
         """Descend until a bound shows that the optimum is near. False if Newton's method must take over."""
         search = self.search
-        while self._budget > 0:
+        while self._budget > 0 and not search.vanished(100 * self.point.value, self.point.value):
             direction, gap = self._aim()
-            value, allowed = self.point.value, search.allowed(self.point.value)
-            if search.vanished(100 * value, value):
-                return False
-            if gap <= allowed:
-                if not self.bound.possible and gap <= allowed / MARGIN:
+            allowed = search.allowed(self.point.value)
+            if gap <= allowed and not self.bound.possible:
+                if gap <= allowed / MARGIN:
                     return False
-                if (gap := self._bounded()) <= allowed:
+            elif gap <= allowed:
+                if self._bounded() <= allowed:
+                    # The bound has rested so far on old curvatures, and perhaps on a float32 gradient.
                     if not self.bound.refresh(self._local, self.point.x, direction):
                         return False
-                    if self._bounded() <= allowed and self.refine():
-                        direction, _ = self._aim()
-                    if (gap := self._bounded()) <= allowed:
+                    refined = self._bounded() <= allowed and self.refine()
+                    if self._bounded() <= allowed:
                         return True
-                if gap == math.inf and self.bound.possible:
-                    if not (self._credit and self._build()):
+                    if refined:
+                        continue
+                if self._bounded() == math.inf:  # with no penalty, only a fresh Hessian gives a bound
+                    fresh = Schedule(self.preconditioner.survey, self.problem.rows, plain=False)
+                    if not (self.schedule.steps and self._build(fresh)):
                         return False
                     continue
             if search.spent or not (self._improve(gap) or self._step(direction) or self.refine()):
@@ -149,16 +148,16 @@ class _Descent:
     def _aim(self) -> tuple[Array, float]:
         """The next direction, and an estimate of how far the point is above the optimum."""
         direction = self.memory.direction(self.base)
-        self._shortest = min(self._shortest, self.memory.scale)
-        self._gaps.append(-0.5 * float(self.base.gradient.dot(direction)))
-        return direction, self._gaps[-1] + self.point.value - self.base.value
+        ahead = -0.5 * float(self.base.gradient.dot(direction))
+        self.schedule.note(ahead, self.memory.scale)
+        return direction, ahead + self.point.value - self.base.value
 
     def _bounded(self) -> float:
         return self.bound(self.base.gradient) + self.point.value - self.base.value
 
     def _step(self, direction: Array) -> bool:
         start, search = self.base, self.search
-        found = search.along(start, direction, trials=12) if self._gaps[-1] > 0 else None
+        found = search.along(start, direction, trials=12) if start.gradient.dot(direction) < 0 else None
         if found is None:
             self.base = self.point
             self.memory.skip()
@@ -174,46 +173,33 @@ class _Descent:
             value = point.value - bend / 2 * (1 - ratio) ** 2
             if point.value - value < 0.01 * abs(value):
                 self.base = Point(start.x + ratio * step, value, start.gradient + ratio * change)
-        self._credit += self._pass
         self._budget -= self._pass
         search.record(point.value)
         return self._level < 8
 
     def _improve(self, gap: float) -> bool:
         """Build a new preconditioner, if the steps that are left will repay it."""
-        if self._credit < self._price or len(gaps := self._gaps[-4:]) < 2 or not min(*gaps, gap) > 0:
-            return False
-        # While the steps are about as long as the diagonal says, the loss is what is hard, not the data.
-        if self._shortest > 0.6 and self._credit < 6 * self._pass:
+        if not self.schedule.is_open:
             return False
         bound, allowed = self._bounded(), self.search.allowed(self.point.value) or 1e-300
-        rate = max(math.log(gaps[0] / gaps[-1]) / (len(gaps) - 1), 0.05)
-        left = math.log(max(bound if bound < math.inf else MARGIN * gap, allowed) / allowed) / rate
-        self._price = self._credit + self._pass
-        if left < 3:
-            return False
-        survey = self.preconditioner.survey
-        curvatures = np.abs(survey.pilot.curvatures(self.point.x))
-        counts = survey.counts(curvatures, self._local.rows, self._cap)
-        cost = costs.building(self.problem.columns, counts) + self._pass
-        old, self._price = self._built_from, self._credit + max(self._pass, 10 * costs.passing(survey.pilot))
-        if cost > 4 * self._credit or cost > (left - 1) * self._pass:
-            return False
-        if old is not None and np.abs(curvatures - old).sum() < 0.25 * curvatures.sum():
-            return False
-        self._built_from = curvatures
-        return self._build()
+        excess = (bound if bound < math.inf else MARGIN * gap) / allowed
+        schedule = self.schedule.successor(self.point.x, excess, self._pass, self._cap)
+        if schedule:
+            self._build(schedule)
+        return schedule is not None
 
     @property
     def _cap(self) -> int:
         return costs.affordable_rows(self.problem, self._pass)
 
-    def _build(self) -> bool:
-        self.preconditioner = Sampled(self.preconditioner.survey, self._local, self.point.x, self._cap)
-        self.bound = Bound(self.preconditioner)
-        self.memory.restart(self.preconditioner)
-        self._gaps, self._credit, self._price = [], 0.0, 3 * self._pass
-        return self.preconditioner.cost < math.inf
+    def _build(self, schedule: Schedule) -> bool:
+        """False if the Hessian is too large to factor."""
+        self.preconditioner = built = Sampled(
+            self.preconditioner.survey, self._local, self.point.x, self._cap
+        )
+        self.bound, self.schedule = Bound(built), schedule
+        self.memory.restart(built)
+        return bool(built.factors)
 
     def refine(self) -> bool:
         """Go back to float64 for good. False if the work was in float64 already."""

@@ -164,9 +164,9 @@ class Sampled(Preconditioner):
             exact = self._mostly_zero & (spreads + survey.ridges > 0)
             self.diagonal = np.where(exact, spreads + survey.ridges, self.diagonal)
         counts = survey.counts(self.curvatures, source.rows, cap)
-        self.cost = costs.building(source.columns, counts)
-        if self.cost < math.inf and np.isfinite(self.masses).all():
-            self.factors = spread(lambda k: self._factor(k, counts[k]), range(len(counts)), self.cost > 1e6)
+        cost = costs.building(source.columns, counts)
+        if cost < math.inf and np.isfinite(self.masses).all():
+            self.factors = spread(lambda k: self._factor(k, counts[k]), range(len(counts)), cost > 1e6)
 
     def _factor(self, k: int, count: int) -> Gram | Woodbury | None:
         survey, source = self.survey, self.source
