@@ -10,7 +10,7 @@ from logitproof.kernel.limits import LimitNormaliser
 from logitproof.kernel.needs import Need
 from logitproof.kernel.normal.polys import Poly
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.order.search import Search
+from logitproof.kernel.order.search import BRIEF, FULL, Search
 from logitproof.kernel.setting import Setting
 from logitproof.kernel.showing import Writer
 from logitproof.kernel.stating import Conditions
@@ -65,9 +65,9 @@ class Attempt:
         ]
         return None
 
-    def shows(self, ring: Ring, p: Poly, mask: int) -> bool:
+    def shows(self, ring: Ring, p: Poly, mask: int, briefly: bool = False) -> bool:
         """Whether a proof of its sign is found."""
-        rules = Search().prove(ring, p, mask)
+        rules = Search(BRIEF if briefly else FULL).prove(ring, p, mask)
         if rules is not None:
             self.steps += [Step(rule) for rule in rules or ["read the signs of the factors and terms"]]
         return rules is not None

@@ -6,7 +6,9 @@ from logitproof.kernel.attempt import Attempt, GiveUp
 from logitproof.kernel.needs import ONE_EXTREME
 from logitproof.kernel.normal.masks import NULL
 from logitproof.kernel.normal.polys import ONE, Atom, Poly
+from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.rarity import is_continuous
+from logitproof.language import tree
 from logitproof.language.tree import Node
 from logitproof.results import Step
 
@@ -32,7 +34,9 @@ def prove_equal(attempt: Attempt, left: Node, right: Node) -> None:
                     Step("normal form", "the difference is 0 wherever the derivative exists")
                 )
                 return
-    if _has_one_free_extreme(attempt) and attempt.vanishes(ring, ring.refresh(first, _as_untied)) is None:
+    if (untied := _untied(attempt, ring, left, right, at)) is not None and attempt.vanishes(
+        ring, untied
+    ) is None:
         attempt.steps.append(Step("normal form", "the difference is 0 wherever the derivative exists"))
         return
     tests = (atom for atom in first.nested if atom.kind in ("pos", "zero", "max", "arctan"))
@@ -43,29 +47,49 @@ def prove_equal(attempt: Attempt, left: Node, right: Node) -> None:
     raise GiveUp("the difference of the two sides does not reduce to 0", attempt.writer.text(residual))
 
 
-def _has_one_free_extreme(attempt: Attempt) -> bool:
-    """Whether the only kink is a maximum of a target's own entries.
+def _untied(attempt: Attempt, ring: Ring, left: Node, right: Node, at: list[Poly]) -> Poly | None:
+    """The difference, with a derivative's weight given whole to each entry that attains a maximum.
 
-    Any one of the entries that tie can then be raised alone. So at a tie there is no derivative, unless
-    the maximum has no weight, and then it does not matter among how many that weight is shared.
+    That is right if the only kink is a maximum of the target's own entries, since each can be raised alone:
+    an entry that ties has no derivative, unless the weight is zero, and an entry that does not gets none.
+    The other side is left as it is, ties and all.
     """
-    if len(attempt.kinks) != 1:
-        return False
+    derivative, other = (left, right) if _is_derivative(left) else (right, left)
+    if len(attempt.kinks) != 1 or not _is_derivative(derivative):
+        return None
     (kink,) = attempt.kinks
     entries = [term.atom for _, term in kink.poly.monomials()]
-    own = len(entries) == 2 and all(a and a.kind == "sym" and all(p.atom for p in a.args) for a in entries)
-    return kink.note == ONE_EXTREME and kink.roomy and own and all(map(_reads_its_own_place, kink.poly.atoms))
+    if (
+        kink.note != ONE_EXTREME
+        or not kink.roomy
+        or len(entries) != 2
+        or not all(map(_is_plain_entry, entries))
+    ):
+        return None
+    symbol = kink.poly.atoms[0].data
 
-
-def _reads_its_own_place(entry: Atom) -> bool:
-    return all(atom.kind == "var" or atom.data[0].startswith("#") for p in entry.args for atom in p.atoms)
-
-
-def _as_untied(atom: Atom) -> Poly | None:
-    """1 for the number of entries that attain a maximum."""
-    test = atom.arg.atom if atom.kind == "sum" else None
-    if test and test.kind == "zero":
-        for extreme in (a for a in test.arg.atoms if a.kind == "max" and a.bound == atom.bound):
-            if test.arg in (extreme.poly - extreme.arg, extreme.arg - extreme.poly):
+    def one(atom: Atom) -> Poly | None:
+        test = atom.arg.atom if atom.kind == "sum" else None
+        for extreme in (a for a in test.arg.atoms if a.kind == "max") if test and test.kind == "zero" else ():
+            own = extreme.bound == atom.bound and [a.data for a in extreme.arg.atoms] == [symbol]
+            if own and test and test.arg in (extreme.poly - extreme.arg, extreme.arg - extreme.poly):
                 return ONE
-    return None
+        return None
+
+    return ring.refresh(attempt.setting.value(derivative, at), one) - attempt.setting.value(other, at)
+
+
+def _is_derivative(node: Node) -> bool:
+    """A first derivative, or entries of one."""
+    while isinstance(node, tree.Named | tree.Subscript):
+        node = node.children[0]
+    return isinstance(node, tree.Derivative) and not any(
+        isinstance(n, tree.Derivative) for n in tree.walk(node.body)
+    )
+
+
+def _is_plain_entry(entry: Atom | None) -> bool:
+    """Of a symbol, at indices that are not read from data."""
+    if entry is None or entry.kind != "sym":
+        return False
+    return all(p.atom and (p.atom.kind == "var" or p.atom.data[0].startswith("#")) for p in entry.args)

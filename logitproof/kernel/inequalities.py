@@ -1,9 +1,11 @@
 """Proving inequalities, and the claims that are inequalities in disguise."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from logitproof.kernel import cases
 from logitproof.kernel.attempt import Attempt, GiveUp
+from logitproof.kernel.generalising import generalised
 from logitproof.kernel.lowering import exchanged
 from logitproof.kernel.normal import masks, ranges
 from logitproof.kernel.normal.polys import fresh_vars
@@ -20,8 +22,15 @@ def prove_inequality(attempt: Attempt, op: str, left: Node, right: Node, one_fun
     at = attempt.setting.positions(left, right)
     needs = [attempt.setting.needs(side, at) for side in (left, right)]
     ring = attempt.admit_needs([needs[0] + needs[1]] if one_function else needs)
+    setting, mask = attempt.setting, masks.RELATIONS[op]
+    tensors = [setting.lowering.tensor(side) for side in (left, right)]
+    for sides in () if one_function else generalised(setting.normaliser, ring, tensors):
+        with suppress(Unsupported):
+            first, second = (setting.normaliser.entry(side, at if side.shape else ()) for side in sides)
+            if attempt.shows(ring, cases.refreshed(ring, first - second), mask, briefly=True):
+                return
     gap = cases.refreshed(ring, next(attempt.differences(left, right, at)))
-    if not attempt.shows(ring, gap, masks.RELATIONS[op]):
+    if not attempt.shows(ring, gap, mask):
         raise GiveUp("no rule gives the sign of the difference", attempt.writer.text(gap))
 
 

@@ -25,8 +25,7 @@ class Conditions:
     def stated(self, needs: Sequence[Need]) -> list[str]:
         merged: dict[tuple[Poly, Poly], Need] = {}
         for need in needs:
-            same = (key for key in merged if key[1] == need.guard and _is_about(need, key[0]))
-            key = next(same, (need.poly, need.guard))
+            key = need.poly, need.guard
             first = merged.get(key, need)
             merged[key] = replace(first, mask=first.mask & need.mask or first.mask)
         texts = {need: self.of(need) for need in merged.values()}
@@ -52,10 +51,13 @@ class Conditions:
             p = test.arg
         if mask == masks.NONZERO and p and not p.indicator:
             unsure = [f for f, e in factor(p).powers if e > 0 and self.ring.sign(f) & masks.NULL]
-            parts = [f.atom.arg if f.atom and f.atom.kind == "root" else f for f in unsure]
+            parts = [
+                (f.atom.arg, masks.POSITIVE) if f.atom and f.atom.kind == "root" else (f, mask)
+                for f in unsure
+            ]
         else:
-            parts = [p]
-        plain = [self.writer.relation(part, mask) for part in parts if len(part.nested) < _MAX_ATOMS]
+            parts = [(p, mask)]
+        plain = [self.writer.relation(*part) for part in parts if len(part[0].nested) < _MAX_ATOMS]
         written = [self._as_written(side) for side in need.sides or ()]
         if written and written[0] and written[1]:
             op = next(op for op, bits in masks.RELATIONS.items() if bits == mask)
@@ -73,12 +75,6 @@ class Conditions:
             return None
         node = self.origins.get(t.tensor)
         return _spelt_out(node) if node else None
-
-
-def _is_about(need: Need, p: Poly) -> bool:
-    """Whether it asks for a sign of this polynomial, or that the square root of it is not zero."""
-    squared = need.mask == masks.NONZERO and any(atom.kind == "root" for atom in need.poly.atoms)
-    return need.poly == p or (squared and len(need.poly.terms) < _MAX_ATOMS and need.poly * need.poly == p)
 
 
 def _spelt_out(node: Node) -> syntax.Expr | None:

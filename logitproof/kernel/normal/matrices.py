@@ -11,7 +11,7 @@ from logitproof.kernel.normal.elementary import general_power, piecewise, step
 from logitproof.kernel.normal.factoring import factor
 from logitproof.kernel.normal.masks import ANY, NONNEGATIVE, NULL, POSITIVE
 from logitproof.kernel.normal.matching import Rule, rule_from
-from logitproof.kernel.normal.polys import ONE, Atom, Poly, fresh_vars, product
+from logitproof.kernel.normal.polys import ONE, ZERO, Atom, Poly, fresh_vars, product
 from logitproof.language import domains
 
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ _MAX_COFACTORS = 4
 
 
 def matrix(ring: Ring, row: Atom, column: Atom, body: Poly) -> Atom:
+    if (delta := step(ring, row.poly - column.poly, NULL).atom) and delta in body.atoms:
+        # On the diagonal the row stands for both, so that a symmetric matrix is its own transpose.
+        parts = body.coefficients(delta)
+        body = parts.get(0, ZERO) + delta.poly * ring.put(parts[1], {column: row.poly})
     names = fresh_vars((row.size, column.size), body.free - {row, column})
     return Atom("matrix", None, (ring.put(body, {row: names[0].poly, column: names[1].poly}),), names)
 

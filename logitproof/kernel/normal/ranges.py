@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import reduce
 from math import ceil, floor
 from typing import TYPE_CHECKING
 
@@ -213,7 +214,7 @@ def enclosure(p: Poly, bits: int = 256, at: Mapping[Atom, arb] | None = None) ->
 def of_polynomial(ring: Ring, p: Poly) -> Interval:
     if atom := p.atom:
         return ring.bounds(atom)
-    return meet(by_sign(ring.sign(p)), by_sign(ring.sign(p - 1), _1))
+    return reduce(meet, (by_sign(ring.sign(p - centre), centre) for centre in (-_1, _0, _1)))
 
 
 def fraction(value: fmpq) -> Fraction:

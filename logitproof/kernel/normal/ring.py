@@ -299,9 +299,9 @@ class Ring:
         sure = (masks.raised(self.sign(f), e) for f, e in factors.powers if (f, e) not in unsure)
         rest = masks.multiplied((mask, masks.of_number(factors.number), *sure))
         if not mask & NULL:
-            yield from (
-                Fact(f, NONZERO & self.sign(f)) for f, _ in unsure if (f.atom or f.atoms[0]).kind != "root"
-            )
+            for f, _ in unsure:
+                root = f.atom if f.atom and f.atom.kind == "root" else None
+                yield Fact(root.arg, POSITIVE) if root else Fact(f, NONZERO & self.sign(f))
         if len(unsure) != 1 or unsure[0][1] < 0 or (unsure[0][1] % 2 != 1 and mask != NULL):
             yield Fact(p, mask)
         elif (plain := signs.comparable(self, unsure[0][0])) is not None:

@@ -40,6 +40,7 @@ _RULES: tuple[tuple[Rule, int, int], ...] = (
     (calculus.by_balls, 2, 2),
 )
 _DEPTHS, _MAX_TERMS = (1, 2, 3, 4, 5, 6, 8, 10, 14), 400
+BRIEF, FULL = 400, 4000
 Used = tuple[str, ...]
 _Priced = tuple[int, Way]
 
@@ -47,7 +48,7 @@ _Priced = tuple[int, Way]
 class Search:
     """`budget` counts the ways that may be tried, so the outcome does not depend on the machine."""
 
-    def __init__(self, budget: int = 2500) -> None:
+    def __init__(self, budget: int) -> None:
         self._budget = budget
         self._samples = Samples()
         self._proved: dict[Sign, Used] = {}
@@ -108,7 +109,7 @@ class Search:
 
 def has_sign(ring: Ring, p: Poly, mask: int) -> bool:
     """A short search, for side conditions."""
-    return masks.within(ring.sign(p), mask) or Search(300).prove(ring, p, mask) is not None
+    return masks.within(ring.sign(p), mask) or Search(BRIEF).prove(ring, p, mask) is not None
 
 
 def _deciding(goal: Sign) -> Iterator[Way]:
