@@ -1,7 +1,5 @@
 """The kernel and the referees on one random claim."""
 
-import signal
-import sys
 import traceback
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -55,27 +53,10 @@ def trial(seed: int, search: float = 0.2) -> Trial:
     return Trial(made.family, made.true, "refuted", fault, f"{found}\n{outcome}")
 
 
-class _Late(BaseException):
-    pass
-
-
 def _proof(goal: Goal, guided: bool) -> Proof | Stuck:
     """Guided, the kernel drops subgoals that fail at a sample, and that could hide an unsound rule."""
-
-    def ring(*_: object) -> None:
-        raise _Late
-
-    unguided = nullcontext() if guided else patch.object(Samples, "allow", lambda *_: True)
-    signal.signal(signal.SIGVTALRM, ring)
-    try:
-        with unguided, patch.object(sys, "unraisablehook", lambda _: None):
-            signal.setitimer(signal.ITIMER_VIRTUAL, PROVING, 0.1)  # again, if a finaliser swallows it
-            try:
-                return prove(goal)
-            finally:
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    except _Late:
-        return Stuck("out of time")
+    with nullcontext() if guided else patch.object(Samples, "allow", lambda *_: True):
+        return prove(goal, PROVING)
 
 
 def _against_estimates(goal: Goal) -> Point | None:

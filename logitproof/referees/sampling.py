@@ -24,7 +24,7 @@ from logitproof.language.domains import (
 from logitproof.language.tree import Symbol
 from logitproof.referees.evaluation import Smooth
 
-Style = Literal["plain", "round", "wild"]
+Style = Literal["plain", "round", "wild", "level"]
 Floats = dict[str, np.ndarray]  # the last axis runs over the points
 
 _ROUND = np.array([0, 0, 1, 1, -1, -1, 2, -2, 3, 0.5, -0.5, 0.25])
@@ -115,7 +115,7 @@ class Sampler:
         self._marks = np.array(sorted(mark for mark in marks if mark < math.inf))
 
     def point(self, sizes: Mapping[str, int], style: Style = "plain") -> Point:
-        """One point. `plain` is in general position, `round` is rich in ties and `wild` in extremes."""
+        """`plain` is generic, `round` rich in ties and `wild` in extremes. `level` has equal entries."""
         for _ in range(100):
             if point := self.exact(sizes, self.draw(sizes, 1, style), 0):
                 return point
@@ -148,6 +148,8 @@ class Sampler:
         with np.errstate(all="ignore"):
             for symbol, shape, start, stop in zip(self.symbols, shapes, ends, ends[1:], strict=False):
                 rows = self._patterned(numbers[start:stop]) if style == "wild" else numbers[start:stop]
+                if style == "level":
+                    rows = np.broadcast_to(rows[:1], rows.shape)
                 floats[symbol.name] = self._drawn(symbol.domain, rows.reshape(shape), sizes, style)
         return floats
 
@@ -159,6 +161,9 @@ class Sampler:
         if style == "plain":
             return plain
         signs, marks = random.choice([-1.0, 1.0], shape), random.choice(self._marks, shape)
+        if style == "level":  # a bound is often written as 1 / 3
+            kinds = [plain, plain / 10, marks, 1 / np.maximum(marks, 1)]
+            return signs * np.choose(random.integers(len(kinds), size=shape), kinds)
         far = 10.0 ** (random.choice(_POWERS, shape) * random.choice([-1, 1], shape))
         near = marks + random.choice([-1, 1], shape) * 10.0 ** -random.integers(0, 10, shape)
         kinds = [plain, self._numbers(shape, "round"), plain * 10, marks, near, far, plain * far[:1]]

@@ -54,7 +54,7 @@ def test_a_claim_is_not_repaired_by_making_it_empty(stated):
 
 
 def test_nothing_is_suggested_without_a_proof(stated, monkeypatch):
-    monkeypatch.setattr("logitproof.verifying.settling.prove", lambda goal: Stuck("planted"))
+    monkeypatch.setattr("logitproof.verifying.settling.prove", lambda *_: Stuck("planted"))
     assert repair(*stated("diff(cos(x), x) == sin(x)")) is None
 
 

@@ -19,6 +19,8 @@ FALSE = """
     sign(x**3 - 2)**2 == 1
     sqrt(1 - 1e-12 * x**2) >= 0
     prod(1 + a) >= 1 + sum(a) | a > -1
+    norm(tanh(A @ w)) <= norm(w) | abs(A) <= 1 / 5
+    u * w @ P @ w <= 4 * w @ w | u * max(diag(P)) <= 1
     x > 1 | x * exp(x) == 1
     x == 0 | sin(x) == 0
     sum(z) == 0 | logsumexp(z) == 0
@@ -41,6 +43,7 @@ FALSE = """
 TRUE = """
     x / x == 1
     q / q == 1
+    digamma(p) * x / x == digamma(p)
     x / x == 1 | x**3 + y**3 == 2
     x**6 == 4 | x**3 == 2
     normcdf(x) > 0

@@ -1,9 +1,7 @@
 """A short run of benchmarks/soundness.py, and faults planted to see that it can fail."""
 
-import signal
 from collections import Counter
 
-import pytest
 from random_claims import trials
 from random_claims.generating import generate
 
@@ -13,8 +11,6 @@ from logitproof.language.parsing import parse
 from logitproof.language.printing import show
 from logitproof.readers.casefile import parse_case
 from logitproof.referees import jets
-
-pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="the kernel is stopped by a timer")
 
 
 def test_the_kernel_and_the_referees_never_disagree():
@@ -27,7 +23,7 @@ def test_the_kernel_and_the_referees_never_disagree():
 
 
 def test_a_kernel_that_proves_everything_is_caught(monkeypatch):
-    monkeypatch.setattr(trials, "prove", lambda goal: Proof((), ()))
+    monkeypatch.setattr(trials, "prove", lambda *_: Proof((), ()))
     assert any(trials.trial(seed, search=0).fault == "proved and refuted" for seed in range(50))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from flint import arb, ctx
 
 from logitproof.language.domains import POSDEF, SIMPLEX, SYMMETRIC
+from logitproof.referees import reals
 from logitproof.referees.balls import BallEvaluator, Balls, certified, each, truth
 from logitproof.referees.nearing import Estimating
 from logitproof.referees.reals import UNDEFINED, UNSURE, Real
@@ -151,7 +152,7 @@ def _neighbourhood(question: Question, values: Mapping[str, np.ndarray]) -> dict
         if is_continuous(symbol.domain):
             wide = each(widened, values[symbol.name])
             if symbol.domain == SIMPLEX:
-                wide[..., -1] = 1 - wide[..., :-1].sum(-1)
+                wide[..., -1] = reals.ONE - wide[..., :-1].sum(-1)
             elif symbol.domain in (SYMMETRIC, POSDEF):
                 wide = np.where(np.tri(wide.shape[-1], dtype=bool), wide, wide.swapaxes(-1, -2))
             around[symbol.name] = wide

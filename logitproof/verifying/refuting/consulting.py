@@ -8,6 +8,7 @@ from logitproof.referees.reals import Real
 from logitproof.verifying.refuting.questions import ZERO, operation
 
 _MOST_NODES, _MOST_BITS = 40, 14
+_SECONDS = 1.0
 
 
 class _Unwieldy(Exception):
@@ -45,5 +46,5 @@ def is_proved(statement: Comparison) -> bool:
 
     nodes = tree.walk(statement.left, statement.right)
     symbols = tuple(node for node in nodes if isinstance(node, tree.Symbol))
-    outcome = prove(Goal(statement, syntax.Name("point"), symbols=symbols))
+    outcome = prove(Goal(statement, syntax.Name("point"), symbols=symbols), _SECONDS)
     return isinstance(outcome, Proof) and not outcome.conditions and not outcome.needs_witness

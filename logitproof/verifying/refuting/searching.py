@@ -19,7 +19,7 @@ from logitproof.verifying.refuting.screening import Screen
 from logitproof.verifying.refuting.sizing import Sizes
 from logitproof.verifying.refuting.zeros import near_zeros, ties
 
-_PLENTY: dict[Style, int] = {"plain": 64, "round": 128, "wild": 320}
+_PLENTY: dict[Style, int] = {"plain": 64, "round": 128, "wild": 320, "level": 192}
 
 
 @dataclass

@@ -44,14 +44,17 @@ def _costs(floats: Floats) -> np.ndarray:
 
 
 def _resized(explorer: Explorer, point: Point, sizes: Sizes) -> Floats:
-    """The same entries, cut short or repeated."""
+    """The same entries, cut short or repeated. Each point keeps another stretch of what is cut."""
     floats = point.floats()
     for symbol in explorer.question.symbols:
-        x = floats[symbol.name]
         shape = [max(0, size.at(sizes)) for size in symbol.shape]
-        for axis, length in enumerate(shape):
-            x = x.take(range(length), axis, mode="wrap") if x.size else np.ones((*shape, 1))
-        floats[symbol.name] = Sampler.nearest(symbol.domain, x, sizes)
+        stretches = []
+        for start in range(min(12, max(point.sizes.values(), default=1))):
+            x = floats[symbol.name] if floats[symbol.name].size else np.ones((*shape, 1))
+            for axis, length in enumerate(shape):
+                x = x.take(np.arange(length) + start * (length < x.shape[axis]), axis, mode="wrap")
+            stretches.append(x)
+        floats[symbol.name] = Sampler.nearest(symbol.domain, np.concatenate(stretches, -1), sizes)
     return floats
 
 

@@ -23,6 +23,7 @@ from logitproof.verifying.settling import settle
 __all__ = ["repair", "undone"]
 
 _MOST_PROOFS = 12  # candidates that pass the sieve and are sent to the kernel
+_SECONDS = 1.5  # for each, so that a hard one leaves time for the next
 
 
 def repair(checker: Checker, claim: Claim, goal: Goal) -> s.Expr | None:
@@ -45,7 +46,10 @@ def undone(checker: Checker, claim: Claim, goal: Goal) -> s.Expr | None:
 def _first_proved(checker: Checker, claim: Claim, candidates: Iterable[s.Expr]) -> s.Expr | None:
     for link in candidates:
         try:
-            if all(isinstance(settle(goal), Proof) for goal in checker.goals(replace(claim, check=link))):
+            if all(
+                isinstance(settle(goal, _SECONDS), Proof)
+                for goal in checker.goals(replace(claim, check=link))
+            ):
                 return link
         except InputError:
             continue
