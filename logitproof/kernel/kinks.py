@@ -5,7 +5,7 @@ if it has a derivative at all, that is the limit from either side. So the tests 
 target are marked as `sided`, and the normal form puts a tie on one side or the other.
 """
 
-from logitproof.kernel.approaches import approaches
+from logitproof.kernel.calculus.approaches import approaches
 from logitproof.kernel.derivative import derivative
 from logitproof.kernel.lowering import Lowering
 from logitproof.kernel.scalars import is_defined_function, is_piecewise, unfold

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from logitproof.kernel import cases
+from logitproof.kernel.calculus.limits import LimitNormaliser
+from logitproof.kernel.definedness.needs import Need, Needs
 from logitproof.kernel.kinks import ProofLowering
-from logitproof.kernel.limits import LimitNormaliser
-from logitproof.kernel.needs import Need, Needs
 from logitproof.kernel.normal import masks, matrices
 from logitproof.kernel.normal.polys import ONE, Poly
 from logitproof.kernel.normal.ring import Ring

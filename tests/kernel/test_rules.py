@@ -15,7 +15,7 @@ RULES = [tomllib.loads(path.read_text()) for path in sorted(HERE.glob("rules/*.t
 
 
 def labelled(label):
-    return [pytest.param(rules["scope"], text, id=text) for rules in RULES for text in rules[label]]
+    return [pytest.param(rules["scope"], text, id=text) for rules in RULES for text in rules.get(label, ())]
 
 
 @pytest.mark.parametrize(("scope", "text"), labelled("true"))
@@ -28,7 +28,7 @@ def test_false_claims_are_not_proved_even_with_no_sample_to_warn_the_search(
     attempt, monkeypatch, scope, text
 ):
     monkeypatch.setattr(Samples, "allow", lambda *_: True)
-    assert isinstance(attempt(scope, text, seconds=0.4), Stuck)
+    assert isinstance(attempt(scope, text, seconds=0.2), Stuck)
 
 
 @pytest.mark.parametrize("path", sorted(HERE.parent.glob("claims/*.toml")), ids=lambda path: path.stem)

@@ -6,15 +6,23 @@ from fractions import Fraction
 from flint import arb, ctx
 
 from logitproof.kernel import cases
-from logitproof.kernel.approaches import LARGE
-from logitproof.kernel.asymptotics import limit
+from logitproof.kernel.calculus.approaches import LARGE
+from logitproof.kernel.calculus.asymptotics import limit
+from logitproof.kernel.calculus.slopes import (
+    FUNCTIONS,
+    holds,
+    is_smooth,
+    requirements,
+    slope,
+    solution,
+    substituted,
+)
 from logitproof.kernel.normal import ranges
 from logitproof.kernel.normal.factoring import factor
 from logitproof.kernel.normal.masks import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE
 from logitproof.kernel.normal.polys import ONE, ZERO, Atom, Poly, rational
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.order.goals import Sign, Way
-from logitproof.kernel.slopes import FUNCTIONS, holds, is_smooth, requirements, slope, solution, substituted
 from logitproof.kernel.terms import Unsupported
 from logitproof.language import domains
 from logitproof.language.domains import Interval

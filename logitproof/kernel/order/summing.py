@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from logitproof.kernel import cases
+from logitproof.kernel.calculus.slopes import slope, solution, substituted
 from logitproof.kernel.merging import Opening, opened_at, openings
 from logitproof.kernel.normal import masks
 from logitproof.kernel.normal.masks import NONNEGATIVE, NULL, POSITIVE
@@ -11,7 +12,6 @@ from logitproof.kernel.normal.polys import ONE, Atom, Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.order.calculus import definedness, variables
 from logitproof.kernel.order.goals import Sign, Way, each_part
-from logitproof.kernel.slopes import slope, solution, substituted
 from logitproof.kernel.terms import Unsupported
 from logitproof.language import domains
 from logitproof.language.sizes import Size

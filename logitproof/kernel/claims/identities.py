@@ -2,12 +2,12 @@
 
 from itertools import chain
 
-from logitproof.kernel.attempt import Attempt, GiveUp
-from logitproof.kernel.needs import ONE_EXTREME
+from logitproof.kernel.claims.attempt import Attempt, GiveUp
+from logitproof.kernel.definedness.needs import ONE_EXTREME
+from logitproof.kernel.definedness.rarity import is_continuous
 from logitproof.kernel.normal.masks import NULL
 from logitproof.kernel.normal.polys import ONE, Atom, Poly
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.rarity import is_continuous
 from logitproof.language import tree
 from logitproof.language.tree import Node
 from logitproof.results import Step

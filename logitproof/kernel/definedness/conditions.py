@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from logitproof.kernel import cases
-from logitproof.kernel.needs import Need
+from logitproof.kernel.definedness.needs import Need
+from logitproof.kernel.definedness.rarity import is_rare
 from logitproof.kernel.normal.masks import NONZERO, NULL
 from logitproof.kernel.normal.polys import ONE, Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.order.search import has_sign
-from logitproof.kernel.rarity import is_rare
 
 
 class Unsettled(Exception):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from logitproof.kernel.needs import Need
+from logitproof.kernel.definedness.needs import Need
 from logitproof.kernel.normal import masks
 from logitproof.kernel.normal.factoring import factor
 from logitproof.kernel.normal.polys import ONE, Poly

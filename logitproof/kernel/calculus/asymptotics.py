@@ -12,11 +12,11 @@ from itertools import count
 from math import factorial
 
 from logitproof.kernel import cases
+from logitproof.kernel.calculus.slopes import FUNCTIONS, holds, slope, substituted
 from logitproof.kernel.normal import masks, special, sums
 from logitproof.kernel.normal.masks import NEGATIVE, NULL, POSITIVE
 from logitproof.kernel.normal.polys import INFINITE, ONE, ZERO, Atom, Exponent, Pole, Poly, product
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.slopes import FUNCTIONS, holds, slope, substituted
 from logitproof.kernel.terms import Unsupported
 from logitproof.language import domains
 

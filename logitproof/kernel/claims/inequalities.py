@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from logitproof.kernel import cases
-from logitproof.kernel.attempt import Attempt, GiveUp
-from logitproof.kernel.generalising import generalised
+from logitproof.kernel.claims.attempt import Attempt, GiveUp
+from logitproof.kernel.claims.generalising import generalised
 from logitproof.kernel.lowering import exchanged
 from logitproof.kernel.normal import masks, ranges
 from logitproof.kernel.normal.polys import fresh_vars

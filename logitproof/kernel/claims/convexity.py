@@ -8,10 +8,11 @@ from dataclasses import replace
 from functools import cache
 from itertools import count
 
-from logitproof.kernel import cases, slopes
-from logitproof.kernel.attempt import Attempt, GiveUp
-from logitproof.kernel.conditions import holds
-from logitproof.kernel.moving import Moving
+from logitproof.kernel import cases
+from logitproof.kernel.calculus import slopes
+from logitproof.kernel.claims.attempt import Attempt, GiveUp
+from logitproof.kernel.claims.moving import Moving
+from logitproof.kernel.definedness.conditions import holds
 from logitproof.kernel.normal import ranges
 from logitproof.kernel.normal.masks import NONNEGATIVE, NONZERO, POSITIVE
 from logitproof.kernel.normal.matrices import is_symmetric_definite

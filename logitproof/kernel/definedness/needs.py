@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from logitproof.kernel.asymptotics import limit
+from logitproof.kernel.calculus.asymptotics import limit
+from logitproof.kernel.calculus.limits import LimitNormaliser
 from logitproof.kernel.evident import evident_sign
-from logitproof.kernel.limits import LimitNormaliser
 from logitproof.kernel.normal import masks, matrices
 from logitproof.kernel.normal.masks import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE
 from logitproof.kernel.normal.polys import ONE, Atom, Poly, fresh_vars, product, var

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
 
 from logitproof.kernel import cases
-from logitproof.kernel.conditions import Unsettled, settle
-from logitproof.kernel.equality import ZeroTest
-from logitproof.kernel.limits import LimitNormaliser
-from logitproof.kernel.needs import Need
+from logitproof.kernel.calculus.limits import LimitNormaliser
+from logitproof.kernel.definedness.conditions import Unsettled, settle
+from logitproof.kernel.definedness.needs import Need
+from logitproof.kernel.definedness.stating import Conditions
 from logitproof.kernel.normal.polys import Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.order.search import BRIEF, FULL, Search
 from logitproof.kernel.setting import Setting
 from logitproof.kernel.showing import Writer
-from logitproof.kernel.stating import Conditions
+from logitproof.kernel.vanishing.equality import ZeroTest
 from logitproof.language.statements import Goal
 from logitproof.language.tree import Node
 from logitproof.results import Step

@@ -1,6 +1,6 @@
 """The normal form of formulas that hold limits."""
 
-from logitproof.kernel.asymptotics import limit
+from logitproof.kernel.calculus.asymptotics import limit
 from logitproof.kernel.normal.polys import INFINITE, Atom, Poly
 from logitproof.kernel.normalising import Normaliser
 from logitproof.kernel.terms import INFINITY, Entry, Formula, Limiting, Linalg, Tensor, Term, Unsupported

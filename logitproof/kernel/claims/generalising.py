@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from logitproof.kernel.limits import LimitNormaliser
+from logitproof.kernel.calculus.limits import LimitNormaliser
 from logitproof.kernel.normal import ranges
 from logitproof.kernel.normal.polys import INFINITE
 from logitproof.kernel.normal.ring import Ring

@@ -1,4 +1,4 @@
-"""Showing that a normal form is zero when it does not look it."""
+"""The test for zero: by cases, common denominators, what is given, and rewrites."""
 
 from logitproof.kernel import cases
 from logitproof.kernel.normal import matrices
@@ -7,7 +7,7 @@ from logitproof.kernel.normal.masks import NULL
 from logitproof.kernel.normal.polys import Poly, product, var
 from logitproof.kernel.normal.ranges import index_size
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.rewrites import rewritten
+from logitproof.kernel.vanishing.rewrites import rewritten
 
 # Each polynomial that is looked at costs by its size, and more if it is only a guess at a simpler one.
 _BUDGET, _MAX_DEPTH = 100_000, 8

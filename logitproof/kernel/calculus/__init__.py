@@ -1,0 +1,1 @@
+"""Slopes and limits of normal forms."""

@@ -1,0 +1,1 @@
+"""One way of proof for each kind of claim."""
