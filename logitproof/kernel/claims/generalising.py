@@ -13,7 +13,7 @@ _MAX_LEVELS = 2
 
 
 def generalised(normaliser: LimitNormaliser, ring: Ring, sides: Sequence[Tensor]) -> Iterator[list[Tensor]]:
-    """The sides with the outermost such parts replaced, then the next. Each unknown keeps its part's range."""
+    """The sides with the outermost such parts replaced, then the next. An unknown has its part's range."""
     if not all(isinstance(t, Input | Alias | Formula) for t in tensors(*sides)):
         return
     uses = Counter((*sides, *(source for t in tensors(*sides) for source in t.inputs())))
@@ -28,8 +28,7 @@ def generalised(normaliser: LimitNormaliser, ring: Ring, sides: Sequence[Tensor]
 
     parts = {t for t in tensors(*sides) if is_part(t)}
     for _ in range(_MAX_LEVELS):
-        outer = [t for t in postorder(sides, lambda t: () if t in parts else t.inputs()) if t in parts]
-        if not outer:
+        if not (outer := _outermost(sides, parts)):
             return
         unknowns: dict[Tensor, Tensor] = {
             t: Input(f"part{k}#", ranges.of_polynomial(ring, normaliser.value(t)), t.shape)
@@ -37,3 +36,7 @@ def generalised(normaliser: LimitNormaliser, ring: Ring, sides: Sequence[Tensor]
         }
         yield [replace(side, unknowns) for side in sides]
         parts -= set(outer)
+
+
+def _outermost(sides: Sequence[Tensor], parts: set[Tensor]) -> list[Tensor]:
+    return [t for t in postorder(sides, lambda t: () if t in parts else t.inputs()) if t in parts]

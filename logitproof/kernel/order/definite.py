@@ -121,7 +121,7 @@ def without_inverse(goal: Sign) -> Iterator[Way]:
             if atom.kind != "sym" or atom.data not in beside or not ring.in_range(atom.arg, m.bound[0].size):
                 return None
             (k,) = fresh_vars([m.bound[0].size], atom.free)
-            other = ring.entry((f"{prefix}#{atom.data[0]}", *atom.data[1:]), (k.poly,))
+            other = ring.entry((f"{prefix}#{atom.data[0]}", domains.REAL, atom.data[2]), (k.poly,))
             return ring.total((k,), matrices.entry(ring, m, atom.arg, k.poly) * other)
 
         if beside and not any(atom.kind == "sym" and atom.data[0].startswith(prefix) for atom in p.nested):
