@@ -44,6 +44,7 @@ def _options(
 COMMANDS = [
     "verify",
     "report",
+    "convert",
     "derive",
     "audit",
     "export",

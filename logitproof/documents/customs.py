@@ -11,14 +11,23 @@ WEIGHTS = _names("w W theta Theta beta omega")
 PARAMETERS = WEIGHTS | _names("b B U V v")
 INPUTS = _names("x X phi Phi")
 LABELS = _names("y Y t T")
-LOSSES = _names("L J C E R l ell L_cal J_cal C_cal E_cal loss cost error err ce bce mse nll xi") | {"the loss"}
-CONSTANTS = _names("lambda alpha eta gamma epsilon tau rho m n N M K D d k pi")
+LOSSES = _names("L J C E R l ell L_cal J_cal C_cal E_cal loss cost error err ce bce mse nll xi") | {
+    "the loss"
+}
+COUNTS = _names("m n N M K D d k")
+CONSTANTS = COUNTS | _names("lambda alpha eta gamma epsilon tau rho pi")
 MATRICES = _names("X W A B H S U V Q Theta Sigma Phi Lambda Omega")
 FUNCTIONS = _names("f g h F G J L C E P p q H ell l L_cal N_cal sigma phi varphi psi Phi")
 SQUASHERS = _names("sigma g f h phi varphi s S theta")
 INDICES = _names("i j k l c")
 
-STANDARD = {"sigma": "sigmoid", "sig": "sigmoid", "logistic": "sigmoid", "expit": "sigmoid", "lse": "logsumexp"}
+STANDARD = {
+    "sigma": "sigmoid",
+    "sig": "sigmoid",
+    "logistic": "sigmoid",
+    "expit": "sigmoid",
+    "lse": "logsumexp",
+}
 STANDARD |= {name: name for name in ("sigmoid", "softmax", "softplus", "logit", "relu", "logsumexp")}
 STANDARD |= {"logsoftmax": "log_softmax", "log_softmax": "log_softmax"}
 

@@ -9,15 +9,15 @@ from typing import Literal
 import numpy as np
 
 from logitproof.documents import notation as n
-from logitproof.documents.links import Link
+from logitproof.documents.context.links import Link
 from logitproof.documents.notation import Node
-from logitproof.documents.readings import Reading, Readings
-from logitproof.documents.values import call, compared, number
+from logitproof.documents.translating.readings import Reading, Readings
+from logitproof.documents.translating.values import call, compared, number
 from logitproof.language import syntax as s
 from logitproof.language import tree
-from logitproof.language.domains import Interval, Range
 from logitproof.language.case import Claim
 from logitproof.language.checking import Checker
+from logitproof.language.domains import Interval, Range
 from logitproof.language.source import InputError
 from logitproof.language.statements import Goal
 from logitproof.language.traversal import scoped
@@ -26,7 +26,8 @@ from logitproof.verifying.effort import Effort
 from logitproof.verifying.judging import judge
 
 # Attempts at a reading, for a link that could be refuted and for one that can only be proved.
-_THOROUGH, _BRIEF = 60, 20
+_THOROUGH, _BRIEF = 60, 8
+_DOUBTFUL = 24  # once it is clear that it will not be refuted
 _FAR = 1e-5  # of the larger side
 _MOST_STUCK = 2  # readings that no counterexample ruled out, and that the prover then failed on
 
@@ -46,7 +47,7 @@ def decide(link: Link, effort: Effort) -> Decision:
     """Against the side before it, or failing that, against an earlier one."""
     decisions = []
     for place, left in enumerate(link.lefts):
-        decisions.append(replace(_against(link, left, effort, thorough=not decisions or link.standing != "none"), left=place))
+        decisions.append(replace(_against(link, left, effort), left=place))
         if decisions[-1].verdict == "proved":
             return decisions[-1]
     order = ("refuted", "undecided", "skipped")
@@ -57,12 +58,17 @@ def decide(link: Link, effort: Effort) -> Decision:
 
 def holds(link: Link) -> bool:
     """Whether floats find no fault with one of its most natural readings."""
-    return any(not r.remarks.excuses and _look(goal) == "holds" for r, _, goal in _checked(Readings(link, link.lefts[0], 6)))
+    return any(
+        not r.remarks.excuses and _look(goal) == "holds"
+        for r, _, goal in _checked(Readings(link, link.lefts[0], 6))
+    )
 
 
-def _against(link: Link, left: Node, effort: Effort, thorough: bool) -> Decision:
+def _against(link: Link, left: Node, effort: Effort) -> Decision:
     effort = replace(effort, search=False, repair=False)
-    readings = Readings(link, left, _THOROUGH if thorough and link.standing != "none" else _BRIEF)
+    readings = Readings(
+        link, left, _THOROUGH if link.standing != "none" else _DOUBTFUL if link.close else _BRIEF
+    )
     has_zero = n.is_constant(link.right) or n.is_constant(left) or link.op != "=="
     first: Reading | None = None
     standing: list[Decision] = []  # readings that no counterexample has ruled out
@@ -75,7 +81,8 @@ def _against(link: Link, left: Node, effort: Effort, thorough: bool) -> Decision
             continue
         if not reading.remarks.excuses:
             first = first or reading
-        if look == "fails":
+            readings.most = min(readings.most, _DOUBTFUL if first.remarks.doubts else _THOROUGH)
+        if look == "fails" or (look == "mixed" and (reading is not first or reading.remarks.excuses)):
             continue
         if reading.remarks.excuses:
             excused.append((reading, checker))
@@ -89,11 +96,13 @@ def _against(link: Link, left: Node, effort: Effort, thorough: bool) -> Decision
                 break
     if standing:
         return standing[0]
-    if excused:
+    if excused and not (first and first.remarks.doubts and not any(r.remarks.hints for r, _ in excused)):
         reading, checker = min(excused, key=lambda pair: len(pair[0].remarks.excuses))
         settled = reading.remarks.hints and judge(checker, claim_of(reading), effort).verdict == "proved"
         hints = tuple(reading.remarks.hints) if settled else ()
-        return Decision("undecided", "; ".join(dict.fromkeys(reading.remarks.excuses)), first or reading, hints=hints)
+        return Decision(
+            "undecided", "; ".join(dict.fromkeys(reading.remarks.excuses)), first or reading, hints=hints
+        )
     if first is None:
         fault = readings.fault
         return Decision("undecided" if fault and fault.open else "skipped", str(fault))
@@ -120,7 +129,7 @@ def claim_of(reading: Reading) -> Claim:
     return Claim("", reading.check, reading.given)
 
 
-def _look(goal: Goal) -> Literal["holds", "fails", "zero", "empty"]:
+def _look(goal: Goal) -> Literal["holds", "fails", "mixed", "zero", "empty"]:
     """What floats show at a few points. Most readings fail, and only the reported one needs certifying."""
     from logitproof.verifying.refuting import questions, searching, sizing
 
@@ -131,11 +140,14 @@ def _look(goal: Goal) -> Literal["holds", "fails", "zero", "empty"]:
     with np.errstate(all="ignore"):
         for sizes in islice(sizing.candidates(question), 2):
             screen = search.screen(sizes, search.draw(sizes, {"plain": 48 if question.given else 12}))
-            if (screen.broken & (screen.excess > _FAR)).any():
-                return "fails"
+            if (far := screen.broken & (screen.excess > _FAR)).any():
+                # Rounding can part the sides of a true claim, but not at most points.
+                return "fails" if 3 * far.sum() > 2 * screen.defined.sum() else "mixed"
             seen |= bool(screen.defined.any())
             moved |= bool((abs(screen.batch.value(question.left)) * screen.defined > _FAR**2).any())
-    unseen = not seen and any(not isinstance(symbol.domain, Range) for test in question.equations for symbol in _symbols(test))
+    unseen = not seen and any(
+        not isinstance(symbol.domain, Range) for test in question.equations for symbol in _symbols(test)
+    )
     return "holds" if moved or unseen else "zero" if seen else "empty"
 
 
@@ -146,8 +158,15 @@ def _symbols(node: tree.Node) -> list[tree.Symbol]:
 def _varies(reading: Reading, checker: Checker) -> bool:
     """Whether the left side depends on its symbols."""
     left = reading.sides[0]
-    moved = [call("jacobian", left, s.Name(name)) for name, symbol in reading.scope.symbols.items() if isinstance(symbol.domain, Interval)]
-    return any(_look(checker.goals(Claim("", compared(slope, "==", number(0))))[0]) == "fails" for slope in moved)
+    moved = [
+        call("jacobian", left, s.Name(name))
+        for name, symbol in reading.scope.symbols.items()
+        if isinstance(symbol.domain, Interval)
+    ]
+    return any(
+        _look(checker.goals(Claim("", compared(slope, "==", number(0))))[0]) in ("fails", "mixed")
+        for slope in moved
+    )
 
 
 def _stuck(reading: Reading, result: ClaimResult) -> Decision:
@@ -166,7 +185,8 @@ def _failed(link: Link, reading: Reading, effort: Effort) -> Decision:
         verdict = "undecided" if link.standing == "firm" else "skipped"
         return Decision(verdict, "".join(remarks.doubts[:1]), reading, false=True)
     checker, claim = Checker(reading.scope), claim_of(reading)
-    if not link.forced and n.is_constant(link.right) and n.has_derivative(link.lefts[-1]) and _varies(reading, checker):
+    worked = link.standing == "firm" or n.has_derivative(link.lefts[-1])
+    if worked and not link.forced and n.is_constant(link.right) and _varies(reading, checker):
         return Decision("undecided", "it can hold only at certain values", reading, false=True)
     result = judge(checker, claim, effort)
     if not result.counterexample or result.counterexample.cause != "values":
@@ -180,14 +200,21 @@ def _failed(link: Link, reading: Reading, effort: Effort) -> Decision:
         return Decision("undecided", reason, reading, hints=("check",), false=True)
     result = replace(result, repair=repair)
     lines = ", ".join(map(str, sorted(reading.lines - {0})))
-    notes = [*remarks.notes, *[f"it uses the definitions of line{'s' * (',' in lines)} {lines}"] * bool(lines)]
+    notes = [
+        *remarks.notes,
+        *[f"it uses the definitions of line{'s' * (',' in lines)} {lines}"] * bool(lines),
+    ]
     return Decision("refuted", "; ".join(dict.fromkeys(notes)), reading, result, false=True)
 
 
 def _is_slip(wrong: s.Expr, right: s.Expr) -> bool:
     """Whether the two differ by no more than a sign, a factor or a symbol."""
     before, after = (
-        Counter(getattr(part, "name", part) for part, _ in scoped(expr) if isinstance(part, s.Name | s.Number | s.Call))
+        Counter(
+            getattr(part, "name", part)
+            for part, _ in scoped(expr)
+            if isinstance(part, s.Name | s.Number | s.Call)
+        )
         for expr in (wrong, right)
     )
     fewer, more = sorted(((before - after).total(), (after - before).total()))

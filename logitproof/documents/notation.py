@@ -110,12 +110,19 @@ class Var(Node):
         return replace(self, subs=numerals, example=None, place=None)
 
     @property
+    def is_opaque(self) -> bool:
+        """Whether it stands for a probability, or for a call of a function that is never defined."""
+        return "(" in self.key
+
+    @property
     def is_word(self) -> bool:
         return self.tex.startswith(r"\mathrm")
 
     @property
     def capital(self) -> bool:
-        return self.stem[0].isupper() and (len(self.stem) == 1 or self.stem[1] == "_" or self.stem in _CAPITALS)
+        return self.stem[0].isupper() and (
+            len(self.stem) == 1 or self.stem[1] == "_" or self.stem in _CAPITALS
+        )
 
 
 _CAPITALS = {"Theta", "Sigma", "Phi", "Lambda", "Omega", "Delta", "Gamma", "Psi"}
@@ -326,6 +333,11 @@ def product(items: tuple[Node, ...] | list[Node]) -> Node:
 def letter(node: Node) -> str:
     """The name of a plain letter, and otherwise nothing."""
     return node.stem if isinstance(node, Var) and node.key == node.stem and not node.all_indices else ""
+
+
+def twin(key: str) -> str:
+    """The rows of X are the x_i, and its entries the x_{ij}."""
+    return key[0].swapcase() + key[1:]
 
 
 def summed(node: Node) -> set[str]:

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from logitproof.documents import notation as n
-from logitproof.documents.readings import Reading
-from logitproof.documents.statements import Side, quoted, written
-from logitproof.documents.values import number
+from logitproof.documents.parsing.statements import Side, quoted, written
+from logitproof.documents.translating.readings import Reading
+from logitproof.documents.translating.values import number
 from logitproof.language import syntax as s
 from logitproof.language.editing import rebuilt
 from logitproof.presenting.latex.boxes import Box, Level, glyphs, held, row
@@ -62,7 +62,9 @@ class _Quoting(Typesetter):
             level = Level.SUM if isinstance(node, n.Terms) else Level.POWER if scripted else made.level
             return replace(glyphs(tex), level=level)
         match expr:
-            case s.Call(args=(s.Generator(body, loops) as inner,)) if (head := replace(inner, body=number(0))) in self.quotes:
+            case s.Call(args=(s.Generator(body, loops) as inner,)) if (
+                head := replace(inner, body=number(0))
+            ) in self.quotes:
                 with self.binding({loop.name: 0 for loop in loops}):
                     term = held(self.box(body), Level.OPERATOR)
                 return row(self.quotes[head][0] + " ", term, level=Level.OPERATOR)

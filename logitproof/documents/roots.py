@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from logitproof.documents import notation as n
+from logitproof.documents.context.links import Link
 from logitproof.documents.deciding import Decision, holds
-from logitproof.documents.links import Link
 
 Refuted = tuple[Link, Decision]
 

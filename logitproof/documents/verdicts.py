@@ -4,13 +4,15 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 
+from logitproof.documents.context.links import Entry
+from logitproof.documents.context.outline import outline
+from logitproof.documents.converting import signature
 from logitproof.documents.deciding import Decision, claim_of, decide
-from logitproof.documents.outline import Entry, outline
+from logitproof.documents.parsing.statements import written
 from logitproof.documents.respelling import respelt
 from logitproof.documents.roots import Refuted, root_of
-from logitproof.documents.statements import written
 from logitproof.language.printing import show, show_declaration
-from logitproof.language.source import InputError, Span
+from logitproof.language.source import InputError
 from logitproof.readers.document import read_document
 from logitproof.readers.passages import Document
 from logitproof.results import ClaimResult, FileResult
@@ -35,12 +37,16 @@ def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
     repairs = {
         number: pool.start(reading.scope, claim_of(reading), search=False)
         for number in refuted
-        if (reading := decisions[number].reading) and effort.repair and not getattr(decisions[number].result, "repair", None)
+        if (reading := decisions[number].reading)
+        and effort.repair
+        and not getattr(decisions[number].result, "repair", None)
     }
     for number, future in repairs.items():
         if (result := future.result()).verdict == "refuted":
             decisions[number] = replace(decisions[number], result=result)
-    results = [_result(document, entry, decisions.get(number), strict) for number, entry in enumerate(found.entries)]
+    results = [
+        _result(document, entry, decisions.get(number), strict) for number, entry in enumerate(found.entries)
+    ]
     return FileResult(
         path,
         "document",
@@ -57,17 +63,23 @@ def _roots(entries: list[Entry], decisions: dict[int, Decision], pool: Pool) -> 
     for number, decision in decisions.items():
         if decision.verdict != "refuted" or not (link := entries[number].link) or not decision.reading:
             continue
-        defining = [k for k, root in enumerate(roots) if entries[root].usual and _side(entries[root]).line in decision.reading.lines]
+        defining = [
+            k
+            for k, root in enumerate(roots)
+            if entries[root].usual and entries[root].span.line in decision.reading.lines
+        ]
         place = defining[0] if defining else None
         if place is None and errors and not link.forced:
             with suppress(Stopped, InputError):
-                place = pool.submit(root_of, (link, decision), errors[-4:], seconds=pool.effort.seconds).result()
+                place = pool.submit(
+                    root_of, (link, decision), errors[-4:], seconds=pool.effort.seconds
+                ).result()
                 place = None if place is None else place + max(0, len(errors) - 4)
         if place is None:
             roots.append(number)
             errors.append((link, decision))
         else:
-            reason = f"it carries on the error of line {_side(entries[roots[place]]).line}"
+            reason = f"it carries on the error of line {entries[roots[place]].span.line}"
             decisions[number] = Decision("undecided", reason, decision.reading)
     return roots
 
@@ -81,18 +93,18 @@ def _awaited(future: Future[Decision]) -> Decision:
         return Decision("skipped", error.message)
 
 
-def _side(entry: Entry) -> Span:
-    return entry.statement.sides[entry.place].tokens[0].span
-
-
 def _result(document: Document, entry: Entry, decision: Decision | None, strict: bool) -> ClaimResult:
-    sides, span = entry.statement.sides, _side(entry)
+    sides, span = entry.statement.sides, entry.span
     left, right = sides[max(entry.place - 1, 0)], sides[entry.place]
     if decision and entry.link and decision.verdict in ("proved", "refuted"):
-        left = next((s for s in sides[entry.place - 1 :: -1] if s.node == entry.link.lefts[decision.left]), left)
+        left = next(
+            (s for s in sides[entry.place - 1 :: -1] if s.node == entry.link.lefts[decision.left]), left
+        )
     sign = written([right.sign]) if right.sign and right.sign is not right.tokens[0] else ""
     text = f"{written(left.tokens)} {sign} {written(right.tokens)}" if sign else written(right.tokens)
-    result = ClaimResult(span.path, span.line, "", entry.verdict, True, text, reason=entry.reason, warning=entry.slip)
+    result = ClaimResult(
+        span.path, span.line, "", entry.verdict, True, text, reason=entry.reason, warning=entry.slip
+    )
     if decision is None:
         return result
     reading = decision.reading
@@ -101,7 +113,12 @@ def _result(document: Document, entry: Entry, decision: Decision | None, strict:
             return result
         hints = tuple(document.comment.format(f"logitproof: {hint}") for hint in decision.hints)
         reason = decision.reason or entry.reason
-        result = replace(result, reason=reason, hints=hints, warning=bool(reading and reading.remarks.stray and decision.false))
+        result = replace(
+            result,
+            reason=reason,
+            hints=hints,
+            warning=bool(reading and reading.remarks.stray and decision.false),
+        )
         if decision.verdict == "skipped":
             return result
     if reading is None:
@@ -133,10 +150,9 @@ def _described(decision: Decision) -> str:
     scope = decision.reading.scope
     symbols = [f"{name}: {show_declaration(symbol)}" for name, symbol in scope.symbols.items()]
     lines = [show(decision.reading.check), *([f"for {', '.join(symbols)}"] if symbols else [])]
-    for name, definition in scope.definitions.items():
-        signature = name if definition.parameters is None else f"{name}({', '.join(definition.parameters)})"
+    for definition in scope.definitions.values():
         if not isinstance(definition.body, InputError):
-            lines.append(f"with {signature} = {show(definition.body)}")
+            lines.append(f"with {signature(definition)} = {show(definition.body)}")
     return "\n".join(lines)
 
 

@@ -158,7 +158,9 @@ def _definitions(tokens: list[Token]) -> list[Token]:
     kept: list[Token] = []
     depth, inside = 0, False
     for token in tokens:
-        if depth == 0 and re.fullmatch(r"\\((re)?newcommand|providecommand|def|Declare(Math|Paired)\w+)", token.text):
+        if depth == 0 and re.fullmatch(
+            r"\\((re)?newcommand|providecommand|def|Declare(Math|Paired)\w+)", token.text
+        ):
             inside = True
         elif depth == 0 and "\n" in token.text:
             inside = False

@@ -106,7 +106,9 @@ class _Scanner:
         elif match["code"] and (end := self.near(opener, start)) >= 0:
             return end + len(opener)
         elif match["element"] or match["liquid"]:
-            return max(start, self.find(f"</{match['element']}" if match["element"] else "endhighlight", start))
+            return max(
+                start, self.find(f"</{match['element']}" if match["element"] else "endhighlight", start)
+            )
         elif match["macro"]:
             end = self.text.find("\n", start) % (len(self.text) + 1)
             list(self.macros.expand(Stream(tokenize(self.source, match.start(), end))))
@@ -157,9 +159,9 @@ class _Scanner:
         text, source = self.text, self.source
         opening = text[max(0, start - 400) : start].rpartition("\n")[2]
         quoted = opening.lstrip().startswith(">") or text[start:end].startswith(">")
-        doubled = re.search(r"(?<!\\)\\\\(frac|sum|partial|sigma|log|theta)", text[start:end]) and not re.search(
-            r"(?<!\\)\\[a-zA-Z]", text[start:end]
-        )
+        doubled = re.search(
+            r"(?<!\\)\\\\(frac|sum|partial|sigma|log|theta)", text[start:end]
+        ) and not re.search(r"(?<!\\)\\[a-zA-Z]", text[start:end])
         tokens: list[Token] = []
         at, margin = start, text[start - 1 : start] == "\n"
         for token in tokenize(source, start, end):
@@ -173,7 +175,9 @@ class _Scanner:
                 at = entity.end()
                 token = Token(_ENTITIES.get(entity[1], " "), source, token.start, at)
             elif token.text == "\\\\" and (
-                rest := re.compile(r"[a-zA-Z]+|[{}|,;!]" if doubled else r"[{}](?<!\\\\\\\\.)").match(text, at, end)
+                rest := re.compile(r"[a-zA-Z]+|[{}|,;!]" if doubled else r"[{}](?<!\\\\\\\\.)").match(
+                    text, at, end
+                )
             ):
                 if doubled or "\\\\}" in text[start:end]:
                     at = rest.end()
@@ -191,6 +195,8 @@ def _is_prose(content: str, opener: str, following: str) -> bool:
     if opener[-1] == "[" and not re.search(r"[\\=^_]", content):
         return True
     bare = re.sub(r"\\[a-zA-Z]+\*?\s*\{[^{}]*\}|\\[a-zA-Z]+|%.*", "?", content)
-    return bool(re.search(r"(\b[a-z]{2,}[,.:]? +){3}[a-z]{3,}|\n#+ |```", bare)) and (
-        "\n" in content or "\\" not in content
-    ) and not re.match(r"\s*\\begin", content)
+    return (
+        bool(re.search(r"(\b[a-z]{2,}[,.:]? +){3}[a-z]{3,}|\n#+ |```", bare))
+        and ("\n" in content or "\\" not in content)
+        and not re.match(r"\s*\\begin", content)
+    )

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from logitproof.language.source import InputError, Span
-from logitproof.readers.markdown import COMMENT, scan
 from logitproof.readers.files import read_text
+from logitproof.readers.markdown import COMMENT, scan
 from logitproof.readers.passages import Collector, Document
 from logitproof.readers.tex import Macros, Source
 
@@ -29,7 +29,9 @@ def read_notebook(path: str) -> Document:
             cells = [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
         sources = [_source(path, cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
     except json.JSONDecodeError as error:
-        raise InputError(f"this notebook is not JSON: {error.msg}", Span(path, error.lineno, error.colno)) from None
+        raise InputError(
+            f"this notebook is not JSON: {error.msg}", Span(path, error.lineno, error.colno)
+        ) from None
     except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
         raise InputError("this is not a notebook: it needs a list of cells", Span(path, 1, 1)) from None
     collector, macros = Collector(), Macros()

@@ -1,0 +1,1 @@
+"""What each statement of a document is, and what its names mean at that place."""

@@ -1,0 +1,236 @@
+"""A document's statements told apart: definitions, claims, updates and conditions."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from logitproof.documents import customs
+from logitproof.documents import notation as n
+from logitproof.documents.context.declaring import constant, declared
+from logitproof.documents.context.defining import Definer
+from logitproof.documents.context.hints import Hinted, add_hint
+from logitproof.documents.context.lexicon import Lexicon
+from logitproof.documents.context.links import Entry, Link
+from logitproof.documents.context.overloading import tell_apart
+from logitproof.documents.context.prose import Cues, cues, is_called_sigmoid, topics
+from logitproof.documents.context.standing import standing
+from logitproof.documents.notation import Node, Var
+from logitproof.documents.parsing.statements import COMPARING, DEFINING, Statement, statements
+from logitproof.language.source import InputError
+from logitproof.readers.passages import Document
+
+_NEAR = 12  # statements back to a condition that may still be in force
+
+
+@dataclass
+class Outline:
+    entries: list[Entry] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)  # in hints
+
+
+def outline(document: Document) -> Outline:
+    return _Reader(document).read()
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.statements, self.habits = statements(document)
+        tell_apart(self.statements)
+        self.lexicon = Lexicon(self.topics())
+        self.order = {formula: number for number, formula in enumerate(document.formulas)}
+        self.hinted: dict[int, Hinted] = defaultdict(Hinted)  # by the number of the formula
+        self.cues: dict[int, Cues] = {}  # by the number of the statement
+        self.conditions: dict[int, n.Relation] = {}
+
+    def topics(self) -> frozenset[str]:
+        """What the text is about, and a topic for each letter that it calls the logistic function."""
+        stems = {var.stem for each in self.statements for node in each.nodes for var in node.variables}
+        lone = [(each.formula, each.sides[0].node) for each in self.statements if len(each.sides) == 1]
+        heads = [(formula, getattr(node, "head", node)) for formula, node in lone]
+        return topics(" ".join([self.document.prose, *stems])) | {
+            f"sigmoid {head.key}"
+            for formula, head in heads
+            if isinstance(head, Var)
+            and head.stem in customs.SQUASHERS
+            and is_called_sigmoid(self.document, formula)
+        }
+
+    def read(self) -> Outline:
+        result = Outline()
+        for hint in self.document.hints:
+            try:
+                add_hint(self.hinted[hint.before], hint, self.habits)
+            except InputError as error:
+                result.errors.append(error)
+        pending, off = sorted(self.hinted, reverse=True), False
+        for statement in self.statements:
+            while pending and pending[-1] <= self.order[statement.formula]:
+                off = self.take_hints(self.hinted[pending.pop()], statement.number, off)
+            result.entries += self.entries(statement, off)
+            for node in statement.nodes if statement.ops else ():
+                self.lexicon.mention(node)
+        # A link may draw on definitions that come after it.
+        for entry in result.entries:
+            entry.link = self.link(entry)
+        return result
+
+    def take_hints(self, hinted: Hinted, number: int, off: bool) -> bool:
+        """Whether checking is off after them."""
+        for declaration in hinted.declarations:
+            self.lexicon.declare(declaration, number)
+        for definition in hinted.definitions:
+            self.lexicon.forget(definition.head.key, number - 1)
+            self.lexicon.define(replace(definition, number=number - 1))
+        switches = [word for word in hinted.words if word in ("on", "off")]
+        return switches[-1] == "off" if switches else off
+
+    def hints(self, statement: Statement, place: int) -> Hinted:
+        """Of the formula that a chain has run on into, or else of the one that it starts in."""
+        numbers = (self.order[formula] for formula in (statement.sides[place].formula, statement.formula))
+        return next((self.hinted[number] for number in numbers if number in self.hinted), Hinted())
+
+    def entries(self, statement: Statement, off: bool) -> Iterator[Entry]:
+        sides, number = statement.sides, statement.number
+        if len(sides) == 1:
+            if sides[0].fault and sides[0].fault.slip and statement.formula.display:
+                yield Entry.unreadable(statement, 0, sides[0])
+            elif not isinstance(sides[0].node, Var | n.Num) and len(sides[0].tokens) > 2:
+                yield Entry(statement, 0, reason="it states nothing")
+            return
+        cue = self.cues[number] = cues(self.document, statement.formula, statement.lead, statement.trail)
+        if off or "skip" in self.hints(statement, 0).words:
+            yield Entry(statement, len(sides) - 1, reason="a hint skips it")
+            return
+        if self.declare(statement) and len(sides) == 2:
+            yield Entry(statement, 1, "definition", "it declares a symbol")
+            return
+        defined = self.define(statement, cue)
+        for place in range(1, len(sides)):
+            entry = defined.get(place) or self.claim(statement, place, cue, bool(defined))
+            words = self.hints(statement, place).words
+            if "skip" in words:
+                entry = Entry(statement, place, reason="a hint skips it")
+            elif {"check", "expect"} & set(words) and entry.standing:
+                entry = replace(entry, standing="firm", is_claim=True, forced=True)
+            yield replace(entry, expect="expect" in words)
+
+    def declare(self, statement: Statement) -> bool:
+        subjects, number = [statement.sides[0].node], statement.number
+        # `w, x \in R^d`
+        for earlier in reversed(self.statements[max(0, number - 4) : number]):
+            if earlier.row != statement.row or len(earlier.sides) > 1:
+                break
+            subjects.append(earlier.sides[0].node)
+        found = [each for subject in subjects if (each := declared(statement, subject, self.habits))]
+        for declaration in found:
+            self.lexicon.declare(declaration, number)
+        return bool(found)
+
+    def define(self, statement: Statement, cue: Cues) -> dict[int, Entry]:
+        number = statement.number
+        recent = range(max(0, number - 4), number)
+        for other in recent if cue.explains else ():
+            if other in self.cues and cue.sentence <= self.statements[other].sides[-1].formula.at + 4:
+                self.lexicon.explained.setdefault(number, other)
+        if condition := _condition(statement):
+            self.conditions[number] = condition
+        if cue.wrong or (condition and _is_about_indices(condition)):
+            return {}
+        supposed = (self.cues[other] for other in recent[-2:] if other in self.conditions)
+        special = any(other.supposed and other.sentence == cue.sentence for other in supposed)
+        solving = any(self.statements[other].sides[-1].node == n.ZERO for other in recent[-3:])
+        defined = Definer(statement, cue, self.lexicon, special, solving).entries()
+        if defined and isinstance(statement.sides[1].node, Var):
+            self.conditions.pop(number, None)
+        return defined
+
+    def claim(self, statement: Statement, place: int, cue: Cues, defines: bool) -> Entry:
+        sides, op = statement.sides, statement.ops[place - 1]
+        head, right, lefts = sides[0].node, sides[place].node, _lefts(statement, place)
+        if op not in (*COMPARING, *DEFINING, "≈"):
+            return Entry(
+                statement, place, reason="it is an update" if op == "←" else "it compares no numbers"
+            )
+        if right is None or not lefts:
+            return Entry.unreadable(statement, place, sides[place - (right is not None)])
+        named = self.lexicon.definitions.get(head.key, [])[-2:] if isinstance(head, Var) else None
+        if named == [] and statement.number in self.conditions:
+            return Entry(statement, place, reason="it is a condition")
+        derived = head is not None and n.has_derivative(head)
+        derived |= any(each.body and n.is_derivative(each.body) for each in named or ())
+        kind, reason = standing(lefts[0], op, right, cue, derived, step=defines and place > 1)
+        entry = Entry(statement, place, reason=reason, standing=kind, is_claim=not reason)
+        if cue.wrong:
+            return replace(entry, standing="none", is_claim=False, reason="the text calls it wrong")
+        if cue.rough and not reason:
+            return replace(entry, standing="none", reason="the text says that something is left out")
+        return replace(entry, standing="frail") if sides[place].resumed and kind == "firm" else entry
+
+    def link(self, entry: Entry) -> Link | None:
+        statement, number = entry.statement, entry.statement.number
+        right = statement.sides[entry.place].node
+        lefts = (entry.usual,) if entry.usual else _lefts(statement, entry.place)
+        if entry.standing is None or right is None or not lefts:
+            return None
+        stated, close, nearby = list(self.hints(statement, entry.place).assumptions), [], []
+        for other in (*range(number - 1, number - _NEAR, -1), number + 1, number + 2):
+            if condition := self.conditions.get(other):
+                if _is_attached(self.statements[other], condition, statement):
+                    stated.append(condition)
+                elif abs(other - number) < 3 or self.cues[other].sentence == self.cues[number].sentence:
+                    close.append(condition)
+                else:
+                    nearby.append(condition)
+        variables = [var for node in (*lefts, right, *stated) for var in node.variables]
+        glossary = self.lexicon.glossary(variables, number, earlier_only=entry.verdict == "definition")
+        # What the chain itself defines cannot vouch for its own steps.
+        others = {
+            key: kept
+            for key, options in glossary.definitions.items()
+            if (kept := tuple(each for each in options if (each.number, each.body) != (number, right)))
+        }
+        op = statement.ops[entry.place - 1]
+        return Link(
+            lefts,
+            "==" if op in DEFINING else op,
+            right,
+            replace(glossary, definitions=others),
+            number,
+            statement.formula.section,
+            entry.standing,
+            tuple(stated),
+            tuple(dict.fromkeys(close)),
+            tuple(dict.fromkeys(nearby)),
+            entry.forced,
+        )
+
+
+def _lefts(statement: Statement, place: int) -> tuple[Node, ...]:
+    """The two sides before, and the first that the chain says they equal."""
+    nodes: list[Node] = []
+    for at in range(place - 1, max(-1, place - 100), -1):
+        nodes += filter(None, [statement.sides[at].node])
+        if at and statement.ops[at - 1] not in DEFINING:
+            break
+    return tuple(dict.fromkeys([*nodes[:2], *nodes[-1:]]))
+
+
+def _condition(statement: Statement) -> n.Relation | None:
+    """`i \\ne j`, `y = 1`, `z > 0` or `\\sum_k y_k = 1`, which the formulas around it may assume."""
+    if not (len(statement.nodes) == len(statement.sides) == 2 and statement.ops[0] in COMPARING):
+        return None
+    left, right = statement.nodes
+    total = isinstance(left, n.Product) and isinstance(left.items[0], n.Fold) and right == n.ONE
+    simple = isinstance(left, Var | n.Bars) and (isinstance(right, Var) or constant(right) is not None)
+    return n.Relation((left, right), (statement.ops[0],)) if total or simple else None
+
+
+def _is_attached(neighbour: Statement, condition: n.Relation, statement: Statement) -> bool:
+    """Whether it is a condition on the statement in its row, and not the next item of a list."""
+    plain = _is_about_indices(condition) or condition.ops != ("==",) or bool(neighbour.lead.strip(" ,;"))
+    return plain and neighbour.row in (statement.row, statement.last_row)
+
+
+def _is_about_indices(condition: n.Relation) -> bool:
+    return any(n.letter(side) in customs.INDICES for side in condition.sides)

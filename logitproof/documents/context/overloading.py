@@ -1,0 +1,61 @@
+"""One letter that a document uses for several things, told apart before anything is defined."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+from logitproof.documents import customs
+from logitproof.documents import notation as n
+from logitproof.documents.notation import Node, Var
+from logitproof.documents.parsing.statements import Statement
+
+
+def tell_apart(statements: Sequence[Statement]) -> None:
+    equations = [(nodes[0], nodes[1]) for statement in statements if len(nodes := statement.nodes) > 1]
+    valued, layers = _valued(equations), _layer_letters(equations)
+    for side in (side for statement in statements for side in statement.sides if valued or layers):
+        side.node = side.node and _renamed(side.node, valued, layers)
+
+
+def _valued(equations: list[tuple[Node, Node]]) -> set[str]:
+    """The functions whose name also stands for their values: `\\sigma_n = \\sigma(w x_n)`."""
+    return {
+        left.key
+        for left, right in equations
+        if isinstance(left, Var)
+        and left.indices
+        and isinstance(right, n.Applied)
+        and right.head == left.whole
+    }
+
+
+def _layer_letters(equations: list[tuple[Node, Node]]) -> set[str]:
+    """Where weights `w_{ij}` lead to units j and `w_{jk}` on to units k, `y_j` and `y_k` are different arrays."""
+    defined = {(left.family, *left.index_letters) for left, _ in equations if isinstance(left, Var)}
+    steps = set()
+    for left, right in equations:
+        for var in right.variables if n.summed(right) and not n.has_derivative(right) else ():
+            letters = set(map(n.letter, var.subs))
+            if customs.is_weight(var) and len(letters) == 2 and not var.layer:
+                for old, new in product(letters & n.summed(right), letters & set(left.index_letters)):
+                    fed = any(
+                        (v.family, *v.index_letters) in defined and v.index_letters == (old,)
+                        for v in right.variables
+                    )
+                    steps.add((old, new, fed))
+    chains = [(a, b, d) for a, b, _ in steps for c, d, fed in steps if b == c and a != d and fed]
+    return {letter for chain in chains for letter in chain}
+
+
+def _renamed(node: Node, valued: set[str], layers: set[str]) -> Node:
+    heads = {n.core(part.head) for part in node.inside if isinstance(part, n.Applied)}
+
+    def change(var: Node) -> Node:
+        if not isinstance(var, Var) or var in heads:
+            return var
+        if var.key in valued and var.indices:
+            return replace(var, label=var.label + "value")
+        letters = sorted(set(map(n.letter, var.subs)) & layers)
+        return replace(var, label=var.label + "".join(letters)) if letters and not var.layer else var
+
+    return n.rewritten(node, change)

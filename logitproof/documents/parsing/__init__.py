@@ -1,0 +1,1 @@
+"""From the tokens of a formula to statements whose sides are `notation`."""

@@ -1,0 +1,192 @@
+"""What an author may have assumed: said beside the formula, said nearby, or never said."""
+
+from dataclasses import replace
+from itertools import combinations, permutations
+
+from logitproof.documents import customs
+from logitproof.documents import notation as n
+from logitproof.documents.context.links import Link
+from logitproof.documents.notation import Unreadable
+from logitproof.documents.translating import indexing
+from logitproof.documents.translating.sheet import Sheet
+from logitproof.documents.translating.symbols import BITS, SIGNS
+from logitproof.documents.translating.translator import Translator
+from logitproof.documents.translating.values import Frame, Value, compared, number
+from logitproof.language import syntax as s
+from logitproof.language.domains import ONEHOT, POSDEF, REAL, SIMPLEX, SYMMETRIC
+
+_MOST_TIES = 12  # formulas that a lone symbol is tried as
+
+
+def assume(tr: Translator, link: Link, left: Value, right: Value) -> None:
+    sheet = tr.sheet
+    before, after = sheet.free(left.expr), sheet.free(right.expr)
+    said = _said(tr, link, set(before) ^ set(after))
+    if link.standing != "none" and not link.forced:
+        _indices(
+            sheet, said, [name for name in sheet.free(left.expr, right.expr) if sheet.symbols[name].over]
+        )
+        _lost(sheet, [name for name in before if name not in after])
+        _one_example(sheet, left, right)
+        _tied(sheet, left, right)
+    _symmetric(sheet, tr, sheet.free(left.expr, right.expr))
+
+
+def _said(tr: Translator, link: Link, changed: set[str]) -> list[n.Relation]:
+    """Assume the conditions that come with the link, and perhaps one from the text around it."""
+    sheet = tr.sheet
+    sizes = {subject for fact, subject in sheet.marks if fact == "size"}
+    known = {var.family for var in tr.survey.reached} | tr.survey.free_letters | sizes
+    lost = {sheet.symbols[name].var.family for name in changed} | sizes
+    options: list[tuple[n.Relation, bool]] = []  # each with whether it may be taken as meant
+    for condition in (*link.close, *link.nearby):
+        families = {var.family for var in condition.variables} - n.summed(condition)
+        close, general = (
+            condition in link.close,
+            families <= tr.survey.free_letters or bool(n.summed(condition)),
+        )
+        if not families <= known or any(set(condition.variables) == set(c.variables) for c in link.stated):
+            continue
+        # A label of 0 would hide a slip in any term that has the label.
+        hiding = condition.ops == ("==",) and not general and not families & lost
+        if (close and n.is_constant(condition.sides[1])) or not hiding:
+            options.append((condition, general or (close and not hiding)))
+    chosen = sheet.choices.pick("condition", [None, *options])
+    if chosen:
+        sheet.remarks.doubts.append("it may hold only under a condition")
+        sheet.remarks.excuses += ["it holds under a condition from elsewhere in the text"] * (not chosen[1])
+    conditions = [*link.stated, *(chosen[:1] if chosen else ())]
+    for condition in conditions:
+        try:
+            sheet.assumed.append(indexing.test(tr, condition, Frame()).expr)
+            _give(sheet, sheet.assumed[-1])
+        except Unreadable:
+            sheet.remarks.doubts.append("one of its conditions cannot be read")
+    return conditions
+
+
+def _give(sheet: Sheet, test: s.Expr) -> None:
+    match test:
+        case s.Chain((s.Name(name), value), ("==",)) if name in sheet.symbols and not sheet.reach(value):
+            if not sheet.symbols[name].over:
+                return sheet.bind(name, value)
+        case s.Chain(
+            (s.Call("sum", (s.Generator(s.Subscript(s.Name(name), (_,)), test=None),)), total), ("==",)
+        ):
+            if name in sheet.symbols and total == number(1) and len(sheet.symbols[name].axes) == 1:
+                symbol = sheet.symbols[name]
+                symbol.domain = ONEHOT if symbol.domain in (BITS, ONEHOT) else SIMPLEX
+                return None
+    return sheet.given.append(test)
+
+
+def _suppose(sheet: Sheet, tex: str) -> None:
+    sheet.remarks.excuses.append(f"it holds if {tex}")
+    sheet.remarks.hints.append(f"assume {tex}")
+
+
+def _indices(sheet: Sheet, conditions: list[n.Relation], names: list[str]) -> None:
+    """One branch of a formula by cases, quoted alone."""
+    said = {frozenset(map(n.letter, condition.sides)) for condition in conditions}
+    for first, second in combinations([name for name in names if not sheet.symbols[name].axes][:4], 2):
+        one, other = sheet.symbols[first], sheet.symbols[second]
+        assert one.over and other.over
+        if {one.var.stem, other.var.stem} in said:
+            continue
+        options = ("", "==", "!=") if one.over.root is other.over.root else ("",)
+        if op := sheet.choices.pick(f"{first} and {second}", options):
+            sign = "=" if op == "==" else r"\ne"
+            sheet.given.append(compared(s.Name(first), op, s.Name(second)))
+            _suppose(sheet, f"{one.var.tex} {sign} {other.var.tex}")
+
+
+def _lost(sheet: Sheet, names: list[str]) -> None:
+    """A formula for one class only, or one that leaves the penalty out."""
+    for name in names:
+        var = sheet.symbols[name].var
+        options = (
+            (None, 1, 0) if var.stem in customs.LABELS else (None, 0) if var.stem == "lambda" else (None,)
+        )
+        if sheet.symbols[name].domain == SIGNS:
+            options = (None, 1, -1)
+        if (
+            not sheet.symbols[name].over
+            and (value := sheet.choices.pick(f"value of {name}", options)) is not None
+        ):
+            sheet.bind(name, number(value))
+            _suppose(sheet, f"{var.tex} = {value}")
+
+
+def _one_example(sheet: Sheet, left: Value, right: Value) -> None:
+    """A `1/m` or a sum over the examples is often dropped, and the step size takes it up."""
+    counts: list[s.Expr] = []
+    numbers: list[str] = []
+    for name in sheet.free(left.expr, right.expr):
+        symbol = sheet.symbols[name]
+        if symbol.var.key in ("m", "n", "N", "M") and not (symbol.axes or symbol.over):
+            numbers.append(name)
+        elif any(use.example for use in symbol.uses) or (
+            customs.is_input(symbol.var) and len(symbol.axes) > 1
+        ):
+            counts += [sheet.length(axis) for axis in symbol.axes[:1]]
+    counts += [s.Name(name) for name in sorted(sheet.counted)]
+    if (counts or numbers) and sheet.choices.instead("no mean"):
+        for name in numbers:
+            sheet.bind(name, number(1))
+        sheet.given += [compared(count, "==", number(1)) for count in counts]
+        sheet.remarks.excuses.append(
+            "it holds for a single example: a sum or a factor such as 1/m is left out"
+        )
+
+
+def _tied(sheet: Sheet, left: Value, right: Value) -> None:
+    """A symbol on one side only may be another name for something on the other, or a new parameter."""
+    before, after = sheet.free(left.expr), sheet.free(right.expr)
+    for own, other, side in ((after, before, left), (before, after, right)):
+        lone = [name for name in own if name not in other and not sheet.symbols[name].over]
+        if (
+            len(lone) != 1
+            or sheet.symbols[lone[0]].var.is_opaque
+            or (own is before and len(set(after) - set(before)) < 2)
+        ):
+            continue
+        symbol, reach = sheet.symbols[lone[0]], sheet.reach(side.expr)
+        shapes = {
+            name: sheet.symbols[name].axes
+            for name in other
+            if name not in own and not sheet.symbols[name].over
+        }
+        plain = [name for name, axes in shapes.items() if len(axes) == len(symbol.axes)]
+        shapes |= {name: axes for name, axes in sheet.shapes.items() if name in reach}
+        ties = [(name,) for name, axes in shapes.items() if len(axes) == len(symbol.axes)]
+        tie = sheet.choices.pick("tie", [(), *[*ties, *permutations(plain, 2)][:_MOST_TIES]])
+        if tie and symbol.domain is not None:
+            for name in tie:
+                for first, second in zip(symbol.axes, shapes[name], strict=True):
+                    first.join(second)
+            value = s.Name(tie[0]) if len(tie) == 1 else s.Binary("-", *map(s.Name, tie))
+            tex = f"{sheet.latex[lone[0]]} = {' - '.join(sheet.latex[name] for name in tie)}"
+            sheet.bind(lone[0], value, len(symbol.axes))
+            _suppose(sheet, tex)
+        return
+
+
+def _symmetric(sheet: Sheet, tr: Translator, names: list[str]) -> None:
+    for name in names:
+        symbol = sheet.symbols[name]
+        square = len(symbol.axes) == 2 and symbol.axes[0].root is symbol.axes[1].root
+        if (
+            not square
+            or symbol.domain != REAL
+            or customs.is_input(symbol.var)
+            or customs.is_weight(symbol.var)
+        ):
+            continue
+        covariance = symbol.var.stem == "Sigma"
+        if sheet.choices.pick(f"{name} is symmetric", (covariance, not covariance)):
+            sheet.symbols[name] = replace(symbol, domain=POSDEF if covariance else SYMMETRIC)
+            if covariance or "symmetric" in tr.glossary.topics:
+                sheet.remarks.conditions.append(f"{name} == {name}.T")
+            else:
+                sheet.remarks.excuses.append(f"it holds if {symbol.var.tex} is symmetric")
+                sheet.remarks.hints.append(f"declare {symbol.var.tex}: symmetric[D, D]")

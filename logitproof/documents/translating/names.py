@@ -1,0 +1,289 @@
+"""What a name stands for at one place: a parameter, a definition, a customary object or a free symbol."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from logitproof.documents import customs
+from logitproof.documents import notation as n
+from logitproof.documents.context.definitions import Definition, is_closed
+from logitproof.documents.notation import Node, Unreadable, Var
+from logitproof.documents.translating import functions, indexing, symbols
+from logitproof.documents.translating.indexing import binding, built, indices_of, picked
+from logitproof.documents.translating.sheet import Symbol
+from logitproof.documents.translating.values import Frame, Index, Value, call, number
+from logitproof.language import syntax as s
+
+if TYPE_CHECKING:
+    from logitproof.documents.translating.translator import Translator
+
+_EXAMPLE = "example"  # the letter that is bound when a definition is made for every example
+
+
+def variable(tr: Translator, var: Var, frame: Frame) -> Value:
+    sheet, letter = tr.sheet, n.letter(var)
+    if letter in frame.letters:
+        place = frame.letters[letter]
+        return Value(s.Binary("+", place.expr, sheet.base(place.axis)))
+    for key, written in ((var.key, var.indices), (var.family, var.all_indices)):
+        if key in frame.parameters:
+            value = frame.parameters[key]
+            if var.bold and not written:
+                sheet.want(value)
+            return picked(sheet, value, indices_of(tr, written, frame))
+    if not var.all_indices and sheet.knows("size", var.key) or sheet.knows("size", n.size_name(var)):
+        sheet.counted.add(name := sheet.name(("size", n.size_name(var)), n.size_name(var)))
+        return Value(s.Name(name))
+    if definition := tr.meaning(var):
+        return _defined(tr, var, definition, frame)
+    return _customary(tr, var, frame) or symbols.free(tr, var, frame)
+
+
+def _customary(tr: Translator, var: Var, frame: Frame) -> Value | None:
+    sheet = tr.sheet
+    if var.key == "e" and not var.all_indices and not var.bold:
+        return Value(call("exp", number(1)))
+    if (
+        var.key == "pi"
+        and not var.all_indices
+        and sheet.choices.pick("pi", (tr.survey.has_roots, not tr.survey.has_roots))
+    ):
+        return Value(s.Name("pi"))
+    if var.family in ("delta", "I", "I_bb", "one") and len(var.subs) == 2:
+        return indexing.kronecker(tr, var.subs, frame)
+    if var.stem in ("I", "I_bb", "one") and not var.layer:
+        if sheet.is_flat(firmly=True):
+            return Value(number(1))
+        axis = sheet.axis()
+        if var.stem == "one":
+            return Value(call("ones", sheet.length(axis)), (axis,), loose=None)
+        return Value(call("eye", sheet.length(axis)), (axis, axis), loose=None)
+    return None
+
+
+def _defined(tr: Translator, var: Var, definition: Definition, frame: Frame) -> Value:
+    sheet, key = tr.sheet, definition.head.key
+    written = var.indices if key == var.key else var.all_indices
+    places = indices_of(tr, written, frame)
+    # `z = w x_i`, used inside a sum over i, is one z for each i.
+    implied = [x for x in tr.stray_letters(definition) if x in frame.letters or x in map(n.letter, written)]
+    if len(written) < len(definition.letters) + len(implied):
+        places = [*(frame.letters[x] for x in implied if x in frame.letters), *places]
+    if not definition.head.example and not implied and tr.is_for_one_example(definition):
+        if var.example or (frame.example and not places):
+            sheet.learn("for each example", key)
+    if frame.example and sheet.knows("for each example", key) and not var.example:
+        places = [frame.example, *places]
+    value = _value(tr, definition, tuple(implied), frame)
+    if len(places) > value.rank and not (definition.letters or implied):
+        sheet.learn("for each example", key)
+    if frame.example and not places and value.rank == 1 and not tr.is_for_one_example(definition):
+        places = [frame.example] if not customs.is_shared(var) else []
+    if not places and var.bold:
+        sheet.want(value)
+    return picked(sheet, value, places)
+
+
+def _value(tr: Translator, definition: Definition, implied: tuple[str, ...], frame: Frame) -> Value:
+    """The whole of a defined array. It has a name, unless it depends on the parameters in force."""
+    sheet, key = tr.sheet, definition.head.key
+    if tr.depends_on(definition, frame.parameters):
+        return _body(tr, definition, implied, Frame({}, frame.parameters, None, frame.loops))
+    if (key, implied) not in tr.values:
+        value = _body(tr, definition, implied, Frame())
+        name = sheet.define(("definition", key), definition.head, value.expr)
+        sheet.shapes[name] = value.axes
+        tr.values[key, implied] = replace(value, expr=s.Name(name))
+    return tr.values[key, implied]
+
+
+def _body(tr: Translator, definition: Definition, implied: tuple[str, ...], frame: Frame) -> Value:
+    sheet, key = tr.sheet, definition.head.key
+    if key in tr.open or definition.body is None:
+        raise Unreadable(f"the definition of {definition.head.tex} goes round in a circle", open=True)
+    lifted = sheet.knows("for each example", key) and not frame.parameters
+    frame, loops = binding(sheet, [*[_EXAMPLE] * lifted, *implied, *definition.letters], frame)
+    tr.open.append(key)
+    value = tr.value(definition.body, replace(frame, example=frame.letters.get(_EXAMPLE)))
+    tr.open.pop()
+    return built(sheet, value, loops)
+
+
+def is_function(tr: Translator, node: n.Applied, frame: Frame) -> bool:
+    """Whether `a(...)` is a call and not a product."""
+    head, items = node.head, node.group.items
+    if isinstance(head, n.Power):
+        return isinstance(head.base, Var) and _is_known_function(tr, head.base) and _is_argument(node)
+    if not isinstance(head, Var):
+        return isinstance(head, n.Primed)
+    if len(items) > 1:
+        return True
+    if head.key in frame.parameters or n.letter(head) in frame.letters:
+        return False
+    # In `\sigma(1 - \sigma)` the function stands for its value.
+    heads = [n.core(part.head) for part in items[0].inside if isinstance(part, n.Applied)]
+    if any(var.key == head.key and not any(var is other for other in heads) for var in items[0].variables):
+        return False
+    if _is_known_function(tr, head):
+        return True
+    if isinstance(items[0], n.Terms) and head.stem not in ("f", "g", "h", "phi"):
+        return False
+    if head.key in tr.glossary.definitions:
+        reached = {var.family for var in tr.glossary.reached([head])}
+        return isinstance(items[0], Var) and (items[0].family in reached or head.stem in customs.LOSSES)
+    return head.stem in customs.FUNCTIONS or len(head.stem) > 7 or isinstance(items[0], Var) or head.is_word
+
+
+def _is_argument(node: n.Applied) -> bool:
+    return not isinstance(node.group.items[0], n.Terms) or node.head != n.core(node.head)
+
+
+def _is_known_function(tr: Translator, head: Var) -> bool:
+    definitions = tr.glossary.definitions.get(head.key, ())
+    return any(d.parameters is not None for d in definitions) or (_standard(head) != "" and not definitions)
+
+
+def _standard(head: Var) -> str:
+    return customs.STANDARD.get(head.stem, "") if not head.label else ""
+
+
+def is_own_argument(tr: Translator, head: Var, argument: Var) -> bool:
+    definition = tr.meaning(head, called=True)
+    return not definition or [p.key for p in definition.parameters or [argument]] == [argument.key]
+
+
+def needs_argument(tr: Translator, head: Var, target: Node) -> bool:
+    """Whether `dg/dx` means `dg(x)/dx`, for a function that is not defined in terms of `x`."""
+    definition = next(iter(tr.glossary.definitions.get(head.key, ())), None)
+    if definition is None:
+        return _standard(head) != "" and not head.indices
+    if not is_closed(definition) or not isinstance(target, Var) or customs.is_shared(target):
+        return False
+    return target.key not in {var.key for var in tr.glossary.reached(definition.parameters or ())}
+
+
+def application(tr: Translator, node: n.Applied, frame: Frame) -> Value:
+    sheet, head, items = tr.sheet, node.head, node.group.items
+    if isinstance(head, n.Power):
+        if head.exponent == n.MINUS_ONE:
+            raise Unreadable("it has an inverse function")
+        return tr.value(n.Power(n.Applied(head.base, node.group), head.exponent), frame)
+    if isinstance(head, n.Primed):
+        if len(items) != 1 or not isinstance(base := head.base, Var):
+            raise Unreadable("it is not clear what its prime varies")
+        point = tr.value(items[0], frame)
+        return functions.primed(sheet, base, head.order, point, lambda x: called(tr, base, [x], frame))
+    assert isinstance(head, Var)
+    definition = tr.meaning(head, called=True)
+    of_vector = definition.entrywise if definition else _standard(head) in functions.OF_VECTORS
+    if of_vector and isinstance(last := items[0], Var) and last.subs and not last.bold:
+        # `softmax(z_i)` is entry i of `softmax(z)`.
+        head = head if head.subs else replace(head, subs=last.subs[-1:])
+        items = (replace(last, subs=last.subs[:-1]), *items[1:])
+    if definition and (whole := _without_arguments(tr, head, definition, items, frame)):
+        return _defined(tr, whole, definition, frame)
+    if not definition and head.stem in ("ce", "crossentropy") and len(items) == 2:
+        label, guess = sorted(items, key=lambda item: getattr(item, "stem", "") not in customs.LABELS)
+        sheet.remarks.notes.append(f"{head.tex} is read as the cross-entropy")
+        term = n.Product((label, n.Mark(r"\odot"), n.Function("log"), n.Group((guess,))))
+        return Value(s.Unary("-", call("sum", tr.value(term, frame).expr)), loose=None)
+    if not definition and not _standard(head) and not _is_activation(tr, head, items):
+        return _opaque(tr, node, head, frame)
+    return called(tr, head, [tr.value(item, frame) for item in items], frame)
+
+
+def _opaque(tr: Translator, node: n.Applied, head: Var, frame: Frame) -> Value:
+    """Nothing is known of the call but that it has a value, and a slope in each argument that moves."""
+    sheet, items = tr.sheet, node.group.items
+    letters = tuple(Var(letter, tex=letter) for letter in node.index_letters)
+    shown = ", ".join(getattr(item, "tex", r"\cdot") for item in items)
+    key = sheet.name(("call", _skeleton(node)), f"{head.key}_of")
+    sheet.remarks.frail = True
+    moving = [item for item in items if tr.survey.is_moving(item)]
+    if (
+        not moving
+        or letters
+        or frame.parameters
+        or frame.example
+        or head.stem not in customs.LOSSES | {"f", "F"}
+    ):
+        return symbols.free(tr, Var(f"{key}()", subs=letters, tex=f"{head.tex}({shown})"), frame)
+    return symbols.any_function(tr, replace(head, stem=key), [tr.value(item, frame) for item in moving])
+
+
+def _skeleton(node: Node) -> Node:
+    """The same for `h(x_i)` and `h(x_j)`."""
+    return n.substituted(node, {Var(letter): Var(f"#{k}") for k, letter in enumerate(node.index_letters)})
+
+
+def _is_activation(tr: Translator, head: Var, items: Sequence[Node]) -> bool:
+    return len(items) == 1 and head.stem in ("f", "g", "phi", "psi", "h") and "_" not in head.tex
+
+
+def _without_arguments(
+    tr: Translator, head: Var, definition: Definition, items: Sequence[Node], frame: Frame
+) -> Var | None:
+    """The name alone, if its arguments only recall what it depends on, as those of `J(w, b)` do."""
+    arguments = [item for item in items if isinstance(item, Var)]
+    parameters = definition.parameters
+    if parameters is not None and len(parameters) == len(items):
+        same = [a.key for a in arguments if not a.indices] == [p.key for p in parameters]
+        plain = same and not is_closed(definition) and not frame.example
+        return head if plain and not any(p.key in frame.parameters for p in parameters) else None
+    if len(arguments) < len(items):
+        raise Unreadable(f"the arguments of {head.tex} do not fit its definition", open=True)
+    indexed = next((argument for argument in arguments if argument.indices), None)
+    if parameters and indexed and parameters[0].key == arguments[0].key:
+        return None
+    return replace(head, example=indexed.indices[0]) if indexed and not head.indices else head
+
+
+def called(tr: Translator, head: Var, arguments: Sequence[Value], frame: Frame) -> Value:
+    sheet = tr.sheet
+    definition = tr.meaning(head, called=True)
+    if definition is None:
+        value = _undefined(tr, head, arguments)
+        return picked(sheet, value, indices_of(tr, head.indices, frame)) if value.rank else value
+    parameters = definition.parameters or ()
+    if len(parameters) != len(arguments):
+        # `h(x_i)` for `h(x; w)`, and the other way round.
+        keys = [getattr(use.var, "key", "") for argument in arguments for use in argument.loose or ()]
+        if not parameters or keys[: len(parameters)] != [p.key for p in parameters][: len(keys)]:
+            raise Unreadable(f"the arguments of {head.tex} do not fit its definition", open=True)
+    passed = {parameter.key: argument for parameter, argument in zip(parameters, arguments, strict=False)}
+    implied = tuple(x for x in tr.stray_letters(definition) if x in frame.letters)
+    places: list[Index | None] = [frame.letters[x] for x in implied]
+    outer = {key: value for key, value in frame.parameters.items() if key not in passed}
+    if tr.depends_on(definition, outer):
+        value = _body(tr, definition, implied, Frame({}, outer | passed, None, frame.loops))
+    else:
+        spelt = {p.key: sheet.name(("symbol", p.key), p.key, p.tex) for p in parameters if p.key in passed}
+        inner = {key: replace(argument, expr=s.Name(spelt[key])) for key, argument in passed.items()}
+        value = _body(tr, definition, implied, Frame({}, inner))
+        name = sheet.define(("function", head.key), definition.head, value.expr, tuple(spelt.values()))
+        value = replace(value, expr=call(name, *(argument.expr for argument in passed.values())))
+    written = head.indices if head.key == definition.head.key else head.all_indices
+    return picked(sheet, value, [*places, *indices_of(tr, written, frame)])
+
+
+def _undefined(tr: Translator, head: Var, arguments: Sequence[Value]) -> Value:
+    sheet = tr.sheet
+    if len(arguments) != 1:
+        raise Unreadable(f"the function {head.tex} is never defined", open=True)
+    x, name = arguments[0], _standard(head)
+    if name and head.stem != "sigma":
+        return functions.standard(sheet, name, x)
+    said = name or f"sigmoid {head.key}" in tr.glossary.topics
+    options = ["sigmoid", ""] if said else ["", *["sigmoid"] * ("sigmoid" in tr.glossary.topics)]
+    options += ["softmax"] * (name != "" and "softmax" in tr.glossary.topics)
+    if chosen := sheet.choices.pick(f"meaning of {head.key}", options):
+        meant = "the logistic function" if chosen == "sigmoid" else chosen
+        sheet.remarks.notes.append(f"{head.tex} is read as {meant}")
+        sheet.remarks.frail = True
+        return functions.standard(sheet, chosen, x)
+    unknown = sheet.name(("function", head.key), head.key, head.tex)
+    sheet.symbols.setdefault(unknown, Symbol(head, domain=None))
+    sheet.remarks.frail = True
+    return replace(x, expr=call(unknown, x.expr))

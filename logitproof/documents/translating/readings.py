@@ -1,0 +1,226 @@
+"""The ways to read a link, each as a claim of the case language."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import combinations
+
+from logitproof.documents import notation as n
+from logitproof.documents.context.definitions import Definition, Glossary, completed
+from logitproof.documents.context.links import Link
+from logitproof.documents.notation import Node, Unreadable, Var
+from logitproof.documents.translating import algebra, assumptions
+from logitproof.documents.translating.choices import Choices, Learnt, explore
+from logitproof.documents.translating.derivatives import CALCULUS
+from logitproof.documents.translating.sheet import Remarks, Revised, Sheet
+from logitproof.documents.translating.survey import Survey
+from logitproof.documents.translating.translator import Translator
+from logitproof.documents.translating.values import Frame, Value, call, compared, number
+from logitproof.language import syntax as s
+from logitproof.language.case import Scope
+
+_MOST_STARTS = 60
+
+
+@dataclass(frozen=True)
+class Reading:
+    scope: Scope
+    check: s.Expr
+    given: tuple[s.Expr, ...]
+    assumed: tuple[s.Expr, ...]  # the part of `given` that the document states
+    remarks: Remarks
+    sides: tuple[s.Expr, s.Expr]
+    places: Mapping[s.Expr, Node]  # where the claim spells each of its parts
+    lines: frozenset[int]  # of the definitions that it uses
+
+
+class Readings:
+    """Of one side against another. `fault` is why the most natural reading that failed did so."""
+
+    def __init__(self, link: Link, left: Node, most: int) -> None:
+        self.link, self.most = link, most
+        self.sides, glossary = _with_named_targets((left, link.right), link.glossary)
+        survey = Survey(self.sides, glossary, link.number)
+        varied = {target.key for targets in survey.targets.values() for target in targets}
+        if (ordered := glossary.through(varied)) != glossary:
+            survey = Survey(self.sides, ordered, link.number)
+        self.surveys = {False: survey}
+        self.fault: Unreadable | None = None
+
+    def __iter__(self) -> Iterator[Reading]:
+        return explore(self._attempt, lambda: self.most)
+
+    def reject(self, reason: str, open: bool = False) -> None:
+        self.fault = self.fault or Unreadable(reason, open=open)
+
+    def _attempt(self, choices: Choices) -> Reading | None:
+        for _ in range(_MOST_STARTS):
+            sheet = Sheet(choices)
+            try:
+                return self._translated(sheet)
+            except Revised:
+                choices.learnt = Learnt(sheet.ranks, frozenset(sheet.marks))
+            except Unreadable as fault:
+                self.fault = self.fault or fault.with_traceback(None)
+                break
+        return None
+
+    def _translated(self, sheet: Sheet) -> Reading:
+        survey = self._survey(sheet)
+        tr, link = Translator(sheet, survey), self.link
+        left, right = _alike(sheet, *(tr.value(side, Frame(quoted=True)) for side in survey.sides))
+        _compare_symbols(tr, left, right)
+        assumptions.assume(tr, link, left, right)
+        check = _check(tr, link.op, left, right)
+        scope = sheet.close([check])
+        places = {sheet.settled(expr): node for expr, node in tr.places.items()}
+        # Under another heading a name may have a new meaning, which the text gave in words alone.
+        sheet.remarks.frail |= any(d and d.section not in (-1, link.section) for d in tr.used.values())
+        lines = frozenset(definition.line for definition in tr.used.values() if definition)
+        sides = sheet.settled(left.expr), sheet.settled(right.expr)
+        given = tuple(dict.fromkeys(map(sheet.settled, sheet.given)))
+        assumed = tuple(map(sheet.settled, sheet.assumed))
+        return Reading(scope, sheet.settled(check), given, assumed, sheet.remarks, sides, places, lines)
+
+    def _survey(self, sheet: Sheet) -> Survey:
+        """A loss over all the examples is often differentiated for just one."""
+        whole = self.surveys[False]
+        letters = {n.letter(var.example) for var in whole.reached if var.example}
+        summed = any(
+            isinstance(part, n.Fold) and letters & set(part.letters)
+            for side in self.sides
+            for part in side.inside
+        )
+        if not letters or summed or not sheet.choices.instead("one example"):
+            return whole
+        if True not in self.surveys:
+            definitions = {
+                key: _for_one(options, letters) for key, options in whole.glossary.definitions.items()
+            }
+            glossary = replace(whole.glossary, definitions=definitions)
+            self.surveys[True] = Survey(_for_one(self.sides, letters), glossary, self.link.number)
+        said = "one example" in whole.glossary.topics
+        (sheet.remarks.notes if said else sheet.remarks.excuses).append("it holds for a single example")
+        sheet.remarks.doubts.append("it is not clear whether it is about one example or all")
+        return self.surveys[True]
+
+
+def _for_one(tree: n.T, letters: set[str]) -> n.T:
+    def change(node: object) -> object:
+        if isinstance(node, Var):
+            return n.ONE if n.letter(node) in ("m", "N", "n") else replace(node, example=None)
+        return n.ONE if isinstance(node, n.Fold) and letters & set(node.letters) else node
+
+    return n.rewritten(tree, change)
+
+
+def _with_named_targets(sides: tuple[Node, Node], glossary: Glossary) -> tuple[tuple[Node, Node], Glossary]:
+    """A derivative in `h(x)` or in `w^T x` is one in a name for that."""
+    table: dict[Node, Node] = {}
+    named: dict[str, tuple[Definition, ...]] = {}
+    sides = n.rewritten(sides, lambda node: _with_variable(node, glossary))
+    for part in (part for side in sides for part in side.inside):
+        for target in (target for _, targets in n.derivatives(part) for target in targets):
+            if not isinstance(n.core(target), Var) or isinstance(target, n.Power):
+                if target not in table:
+                    letters = tuple(Var(letter, tex=letter) for letter in target.index_letters)
+                    table[target] = name = Var(f"u{len(table) + 1}", subs=letters, tex=r"\text{its variable}")
+                    named[name.key] = (completed(Definition(name), target, 0, 0),)
+    if not table:
+        return sides, glossary
+    definitions = {key: n.substituted(options, table) for key, options in glossary.definitions.items()}
+    return n.substituted(sides, table), replace(glossary, definitions=definitions | named)
+
+
+def _with_variable(node: Node, glossary: Glossary) -> Node:
+    """`\\nabla C(W)` is the gradient of `C` in `W`, if `C` is not defined as a function."""
+    match node:
+        case n.Product((n.Nabla(None) as nabla, n.Applied(Var() as head, n.Group((Var() as target,))))):
+            if all(definition.parameters is None for definition in glossary.definitions.get(head.key, ())):
+                return replace(node, items=(replace(nabla, target=target), head))
+    return node
+
+
+def _alike(sheet: Sheet, left: Value, right: Value) -> tuple[Value, Value]:
+    """The two sides with one shape."""
+    if left.rank != right.rank:
+        wide, narrow = (left, right) if left.rank > right.rank else (right, left)
+        if narrow.diagonal and (wide.rank, narrow.rank) == (2, 1):
+            narrow = Value(call("diag", narrow.expr), narrow.axes * 2)
+        elif narrow.rank or sheet.free(narrow.expr):
+            sheet.widen(narrow.loose or (), wide.rank)
+            raise Unreadable("its two sides have different shapes", open=True)
+        elif narrow.expr != number(0):
+            sheet.remarks.doubts.append("one side is an array, and the other a number")
+        left, right = (wide, narrow) if left.rank > right.rank else (narrow, wide)
+    if left.rank == right.rank == 2:
+        crossed = left.axes[0].root is right.axes[1].root is not left.axes[1].root
+        if sheet.choices.pick("the sides are transposed", (crossed, not crossed)):
+            derivative = sheet.reach(left.expr) & CALCULUS
+            remarks = sheet.remarks.notes if derivative else sheet.remarks.excuses
+            remarks.append("it holds with one side transposed, as in the other layout of derivatives")
+            right = algebra.transposed(sheet, right)
+    for first, second in zip(left.axes, right.axes, strict=False):
+        first.join(second)
+    return left, right
+
+
+def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
+    """A symbol that only one side has may well be tied to the others in a way that the text did not say."""
+    sheet, remarks = tr.sheet, tr.sheet.remarks
+    before, after = sheet.free(left.expr), sheet.free(right.expr)
+    derivative = bool(sheet.reach(left.expr) & CALCULUS)
+    for name in (name for name in after if name not in before):
+        kind = "index" if sheet.symbols[name].over else "symbol"
+        remarks.doubts.insert(0, f"the {kind} {sheet.latex[name]} is on the right side only")
+        remarks.stray |= kind == "index" and sheet.latex[name] != "y"
+    written = [p for p in tr.survey.sides[1].inside if isinstance(p, n.Num)]
+    rounded = any(
+        (4 * p.value).denominator > 1 and tr.survey.parts.count(p) == written.count(p) for p in written
+    )
+    valued = [name for name in before if name not in after and tr.survey.has_value(sheet.symbols[name].var)]
+    worked = (before or after) and all(map(n.is_constant, tr.survey.sides))
+    if worked or (before and rounded) or (valued and any(p.value > 1 for p in written)):
+        remarks.doubts.append("it may be worked out at certain values")
+    for name in before:
+        if sheet.symbols[name].domain is None and name not in after:
+            remarks.doubts.append(f"the function {sheet.latex[name]} is never defined")
+        if sheet.symbols[name].over and n.letter(sheet.symbols[name].var) not in {
+            "",
+            "y",
+            *tr.survey.free_letters,
+        }:
+            remarks.doubts.append(f"the index {sheet.latex[name]} is free in a definition that it uses")
+    if not derivative and (lost := [name for name in before if name not in after]):
+        remarks.frail = True
+        if (after and len(lost) > 1) or sheet.symbols[lost[0]].var.is_opaque:
+            remarks.doubts.append(f"the symbol {sheet.latex[lost[0]]} is on the left side only")
+    for name in dict.fromkeys((*before, *after)):
+        uses = [use for use in sheet.symbols[name].uses if not use.capital]
+        for first, second in combinations(
+            dict.fromkeys((bool(use.example), len(use.subs)) for use in uses), 2
+        ):
+            if first[0] != second[0] and (first[1] == second[1] > 0 or uses[0].stem == "x"):
+                remarks.doubts.append(
+                    f"{uses[0].tex} is written both with and without the index of an example"
+                )
+
+
+def _check(tr: Translator, op: str, left: Value, right: Value) -> s.Expr:
+    """Numbers that are written with a decimal point are compared to the digits that are printed."""
+    sheet = tr.sheet
+    places = [part.places for side in tr.survey.sides for part in side.inside if isinstance(part, n.Num)]
+    if op not in ("==", "≈") or sheet.free(left.expr, right.expr) or not (op == "≈" or any(places)):
+        if op == "≈":
+            raise Unreadable("it is an approximation")
+        return compared(left.expr, op, right.expr)
+    printed = [part.places for part in tr.survey.sides[1].inside if isinstance(part, n.Num)]
+    digits = max(printed, default=0) or (max(places) if op == "==" else 0)
+    slack = number(Fraction(1, 10**digits))
+    sheet.remarks.notes.append("it holds to the printed digits")
+    if sheet.choices.instead("rounded on the way"):
+        sheet.remarks.excuses.append("it is a little off, as if its numbers had been rounded on the way")
+        slack = s.Binary(
+            "+", s.Binary("*", number(2), slack), s.Binary("/", call("abs", right.expr), number(10))
+        )
+    return compared(call("abs", s.Binary("-", left.expr, right.expr)), "<", slack)
