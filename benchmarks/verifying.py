@@ -31,7 +31,7 @@ def sympy(folder: Path) -> None:
 
 
 def median(_: Path) -> None:
-    run = subprocess.run([*VERIFY, CLAIMS, "--format", "json"], capture_output=True)
+    run = subprocess.run([*VERIFY, CLAIMS, "--format", "json", "--jobs", "1"], capture_output=True)
     times = sorted(1000 * claim["seconds"] for claim in json.loads(run.stdout)["claims"])
     tenth = statistics.quantiles(times, n=10)[-1]
     print(f"{len(times)} claims: median {statistics.median(times):.1f} ms, 9 in 10 under {tenth:.0f} ms")
@@ -69,7 +69,7 @@ def depth(folder: Path) -> None:
 
 def report(folder: Path) -> None:
     for cases in ROOT / "cases", CLAIMS:
-        verify, tex = race([[*VERIFY, cases], [*LOGITPROOF, "report", cases, "-o", folder / "report.tex"]], 2)
+        verify, tex = race([[*VERIFY, cases], [*LOGITPROOF, "report", cases, "-o", folder / "report.tex"]], 1)
         print(f"{cases.name}: verify {verify} s, report as .tex {tex} s, {tex.over(verify)} times")
 
 
