@@ -1,10 +1,10 @@
 """Arbitrary positions, and splitting into cases."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
 
 from logitproof.kernel.normal import masks
-from logitproof.kernel.normal.polys import Atom, Poly
+from logitproof.kernel.normal.polys import Atom, Poly, fresh_vars
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.terms import Unsupported
 from logitproof.language.domains import Domain, Range
@@ -46,6 +46,15 @@ def closed(ring: Ring, *polys: Poly) -> list[Poly]:
     free = sorted(frozenset().union(*(p.free for p in polys)), key=lambda index: index.data)
     changes = dict(zip(free, arbitrary(ring, (index.size for index in free), *polys), strict=True))
     return [ring.put(p, changes) for p in polys]
+
+
+def reopened(ring: Ring, p: Poly, positions: Mapping[Atom, Atom]) -> Poly:
+    """With a free index for each of these arbitrary positions."""
+    # By way of indices that no binder inside has, so that none is captured.
+    bound = (index for atom in p.nested for index in atom.bound)
+    apart = fresh_vars((index.size for index in positions.values()), (*bound, *p.free))
+    moved = ring.refresh(p, {name: index.poly for name, index in zip(positions, apart, strict=True)}.get)
+    return ring.put(moved, {old: new.poly for old, new in zip(apart, positions.values(), strict=True)})
 
 
 def pieces(ring: Ring, p: Poly) -> Iterator[tuple[Ring, Poly]]:

@@ -13,7 +13,8 @@ from math import factorial
 
 from logitproof.kernel import cases
 from logitproof.kernel.calculus.slopes import FUNCTIONS, holds, slope, substituted
-from logitproof.kernel.normal import masks, special, sums
+from logitproof.kernel.normal import masks, matrices, special, sums
+from logitproof.kernel.normal.elementary import general_power
 from logitproof.kernel.normal.masks import NEGATIVE, NULL, POSITIVE
 from logitproof.kernel.normal.polys import INFINITE, ONE, ZERO, Atom, Exponent, Pole, Poly, product
 from logitproof.kernel.normal.ring import Ring
@@ -21,6 +22,8 @@ from logitproof.kernel.terms import Unsupported
 from logitproof.language import domains
 
 _ORDERS, _MAX_SPLITS, _HALF = (1, 2, 3, 5, 9), 6, Fraction(1, 2)
+# Stands for the limit in a case where none was found, and there may be none.
+UNKNOWN = Atom("sym", ("unknown#", domains.REAL, ()))
 _HOLE = Atom("sym", ("#hole", domains.POSITIVE, ()))
 _ANYWHERE = Atom("sym", ("#hole", domains.REAL, ()))
 
@@ -39,7 +42,7 @@ def limit(ring: Ring, p: Poly, t: Atom, splits: int = _MAX_SPLITS) -> Poly:
         free = sorted(p.free, key=lambda index: index.data)
         names = cases.arbitrary(ring, (index.size for index in free), p)
         value = limit(ring, ring.put(p, dict(zip(free, names, strict=True))), t)
-        return ring.refresh(value, {n.atom: index.poly for n, index in zip(names, free, strict=True)}.get)
+        return cases.reopened(ring, value, {n.atoms[0]: index for n, index in zip(names, free, strict=True)})
     for order in _ORDERS:
         try:
             return _Expansion(ring, t, order).limit(p)
@@ -64,7 +67,10 @@ def _in_case(ring: Ring, p: Poly, t: Atom, splits: int) -> Poly:
         if any(atom.kind in ("pos", "zero") for atom in p.nested):
             raise
         return ZERO  # undefined in this case, so any value will do
-    return limit(ring, p, t, splits)
+    try:
+        return limit(ring, p, t, splits)
+    except Unsupported:
+        return UNKNOWN.poly
 
 
 class _Expansion:
@@ -108,6 +114,8 @@ class _Expansion:
         if atom.kind == "log":
             head, rest = self._factored(self.expand(atom.arg))
             return ring.log(head) + self._taylor(ring.log(_HOLE.poly), _HOLE, ONE, rest)
+        if atom.kind in ("det", "minv") and not atom.arg.free:
+            return self._of_matrix(atom)
         if atom.kind not in FUNCTIONS:
             raise Unsupported(f"a limit inside {atom.kind}")
         large, steady, small = self._by_growth(self.expand(atom.arg))
@@ -122,6 +130,22 @@ class _Expansion:
             step = ring.log(a) if n is None else ring.power(a, -n - 1) * ((-1) ** n * factorial(n))
             return self._taylor(function, _ANYWHERE, ONE, small) - self.expand(step)
         return self._taylor(function, _ANYWHERE, self._exact(steady), small)
+
+    def _of_matrix(self, atom: Atom) -> Poly:
+        """Over its largest scale the matrix converges; both functions are smooth where it has an inverse."""
+        ring, m = self.ring, atom.arg.atoms[0]
+        body = self.expand(m.arg)
+        scales = self._descending(body)
+        if not scales or any(scale.free for scale in scales):
+            raise Unsupported("a limit inside this matrix")
+        inverse = ring.power(scales[0], -1)
+        settled = matrices.matrix(ring, m.bound[0], m.bound[1], self._exact(self._groups(body)[scales[0]]))
+        if not self._is_nonzero(determinant := matrices.determinant(ring, settled)):
+            raise Unsupported("a limit of a matrix that becomes singular")
+        rest = self._bounded(atom.poly) * scales[1] * inverse if len(scales) > 1 else ZERO
+        if atom.kind == "det":
+            return general_power(ring, scales[0], ring.size(m.bound[0].size)) * (determinant + rest)
+        return inverse * (matrices.inverse(ring, settled, *atom.args[1:]) + rest)
 
     def _of_test(self, test: Atom) -> Poly:
         lead = self._lead(self.expand(test.arg))

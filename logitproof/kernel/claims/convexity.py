@@ -169,6 +169,9 @@ class Curvature:
                 return self._is_norm(square)
             case Op("pow", (square, Const(value))) if side > 0 and value * 2 == 1:
                 return self._is_norm(square)
+            case Op("pow", (base, power)) if side > 0 and not self.moving.degree(power):
+                rising = all(self._has_sign(self.setting.normaliser.term(p)) for p in (power - 1, base))
+                return rising and self.bends(base, 1) and self._note("a power from 1 up keeps convexity")
         return False
 
     def _is_norm(self, square: Term) -> bool:

@@ -1,19 +1,33 @@
-"""A more general inequality, with unknowns for the parts that are named or repeated, is often the easier."""
+"""Inequalities that imply the one claimed, and are often easier."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from logitproof.kernel.calculus.limits import LimitNormaliser
+from logitproof.kernel.claims.moving import Moving
 from logitproof.kernel.normal import ranges
 from logitproof.kernel.normal.polys import INFINITE
 from logitproof.kernel.normal.ring import Ring
-from logitproof.kernel.terms import Alias, Formula, Input, Tensor, postorder, replace, tensors
+from logitproof.kernel.terms import (
+    Alias,
+    Derived,
+    Formula,
+    Input,
+    Limiting,
+    Tensor,
+    axes_of,
+    formula,
+    postorder,
+    replace,
+    tensors,
+)
+from logitproof.language.domains import REAL
 
-_MAX_LEVELS = 2
+_MAX_LEVELS, _MAX_CENTRES = 2, 2
 
 
 def generalised(normaliser: LimitNormaliser, ring: Ring, sides: Sequence[Tensor]) -> Iterator[list[Tensor]]:
-    """The sides with the outermost such parts replaced, then the next. An unknown has its part's range."""
+    """With unknowns of the same range for the outermost named or repeated parts, then for the next."""
     if not all(isinstance(t, Input | Alias | Formula) for t in tensors(*sides)):
         return
     uses = Counter((*sides, *(source for t in tensors(*sides) for source in t.inputs())))
@@ -36,6 +50,24 @@ def generalised(normaliser: LimitNormaliser, ring: Ring, sides: Sequence[Tensor]
         }
         yield [replace(side, unknowns) for side in sides]
         parts -= set(outer)
+
+
+def recentred(sides: Sequence[Tensor]) -> Iterator[list[Tensor]]:
+    """With an array in which they are quadratic measured from another, where the least value may lie."""
+    found = list(tensors(*sides))
+    if any(isinstance(t, Derived | Limiting) for t in found):
+        return
+    for w in (t for t in found if isinstance(t, Input) and t.domain == REAL and len(t.shape) > 0):
+        moving = Moving([w])
+        if sorted(moving.degree(side[moving.fresh(side.shape)]) for side in sides) != [0, 2]:
+            continue
+        fixed = min(sides, key=lambda side: w in tensors(side))
+        centres = [
+            t for t in tensors(fixed) if isinstance(t, Input | Alias) and t.shape == w.shape and t is not w
+        ]
+        axes, step = axes_of(w.shape), Input("step#", REAL, w.shape)
+        for centre in centres[::-1][:_MAX_CENTRES]:
+            yield [replace(side, {w: formula(axes, centre[axes] + step[axes])}) for side in sides]
 
 
 def _outermost(sides: Sequence[Tensor], parts: set[Tensor]) -> list[Tensor]:

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from logitproof.kernel import cases
 from logitproof.kernel.claims.attempt import Attempt, GiveUp
-from logitproof.kernel.claims.generalising import generalised
+from logitproof.kernel.claims.generalising import generalised, recentred
 from logitproof.kernel.lowering import exchanged
 from logitproof.kernel.normal import masks, ranges
 from logitproof.kernel.normal.polys import fresh_vars
@@ -24,7 +25,9 @@ def prove_inequality(attempt: Attempt, op: str, left: Node, right: Node, one_fun
     ring = attempt.admit_needs([needs[0] + needs[1]] if one_function else needs)
     setting, mask = attempt.setting, masks.RELATIONS[op]
     tensors = [setting.lowering.tensor(side) for side in (left, right)]
-    for sides in () if one_function else generalised(setting.normaliser, ring, tensors):
+    for sides in (
+        () if one_function else chain(recentred(tensors), generalised(setting.normaliser, ring, tensors))
+    ):
         with suppress(Unsupported):
             first, second = (setting.normaliser.entry(side, at if side.shape else ()) for side in sides)
             if attempt.shows(ring, cases.refreshed(ring, first - second), mask, briefly=True):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from logitproof.kernel.calculus.asymptotics import limit
+from logitproof.kernel.calculus.asymptotics import UNKNOWN, limit
 from logitproof.kernel.calculus.limits import LimitNormaliser
 from logitproof.kernel.evident import evident_sign
 from logitproof.kernel.normal import masks, matrices
@@ -130,9 +130,12 @@ class Needs:
             if far not in (*need.poly.nested, *need.guard.nested):
                 yield replace(need, kind="sufficient") if need.kind == "defined" else need
             elif broken := limit(ring, need.guard * ring.step(need.poly, masks.ANY & ~need.mask), far):
-                yield Need(1 - broken, NONZERO, "sufficient")
+                yield Need(1 - ring.refresh(broken, {UNKNOWN: ONE}.get), NONZERO, "sufficient")
         first, *others = self.normaliser.limits(tensor)
-        for gap in (first - other for other in others if other != first):
+        for value in (first, *others):
+            if open_ := value.coefficients(UNKNOWN).get(1):
+                yield Need(1 - open_, NONZERO, "sufficient")
+        for gap in filter(None, (first - other for other in others)):
             yield Need(gap, NULL, "sufficient", note="the same limit from both sides")
 
     def _single_winner(self, tensor: Formula, targets: Targets) -> Need:

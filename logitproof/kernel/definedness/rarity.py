@@ -12,7 +12,7 @@ from random import Random
 
 from logitproof.kernel import cases
 from logitproof.kernel.merging import openings
-from logitproof.kernel.normal import ranges
+from logitproof.kernel.normal import ranges, sums
 from logitproof.kernel.normal.factoring import factor
 from logitproof.kernel.normal.masks import NEGATIVE, NONZERO, NULL, POSITIVE
 from logitproof.kernel.normal.polys import INDICATORS, ONE, Atom, Poly
@@ -57,6 +57,8 @@ def _of_irreducible(ring: Ring, f: Poly, flat: bool) -> bool:
         return is_rare(ring, cases.closed(ring, atom.arg)[0], flat)
     if any(_is_nonzero_at(ring, f, witness) for witness in _witnesses(ring, f)):
         return True
+    if any(atom.kind == "max" for atom in f.atoms) and any(is_rare(ring, p) for p in _zero_with(ring, f)):
+        return True
     for opening in openings(ring, f, linear=True):
         # Terms of one sign sum to zero only where each is zero.
         signs = ring.sign(opening.term) | ring.sign(opening.rest)
@@ -74,6 +76,21 @@ def _of_irreducible(ring: Ring, f: Poly, flat: bool) -> bool:
             if (delta := ring.step(p - q, NULL).indicator) is not None:
                 return all(is_rare(case, value, flat) for case, value in ring.cases(f, delta))
     return False
+
+
+def _zero_with(ring: Ring, f: Poly) -> Iterator[Poly]:
+    """Polynomials that, at one of their positions, are zero wherever this one with a maximum is."""
+    extreme = next(atom for atom in f.atoms if atom.kind == "max")
+    sizes = [ring.size(index.size) for index in extreme.bound]
+    if any(ring.sign(size) != POSITIVE for size in sizes):
+        return
+    spread = extreme.poly + sums.maximum(ring, extreme.bound, -extreme.arg)
+    if f.terms.keys() != spread.terms.keys() or len(set(f.terms.values())) > 1:
+        at = cases.arbitrary(ring, (index.size for index in extreme.bound), f)
+        yield ring.refresh(f, {extreme: ring.put(extreme.arg, dict(zip(extreme.bound, at, strict=True)))}.get)
+    elif len(set(spread.terms.values())) == 1 and ring.sign(sizes[0] - 1) == POSITIVE:
+        first, second = (ring.put(extreme.arg, {extreme.bound[0]: Poly.of(k)}) for k in (0, 1))
+        yield cases.closed(ring, first - second)[0]
 
 
 def _is_nonzero_at(ring: Ring, f: Poly, witness: dict[str, Witness]) -> bool:

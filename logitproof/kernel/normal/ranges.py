@@ -133,7 +133,8 @@ def _from_argument(ring: Ring, atom: Atom) -> Interval:
             each = masks.multiplied((ring.sign(atom.arg), *sizes))
             return by_sign(masks.added((each, each)))
         case "prod" if masks.within(mask := ring.sign(atom.arg), masks.NONNEGATIVE):
-            return by_sign(mask | masks.POSITIVE)
+            small = masks.within(ring.sign(1 - atom.arg), masks.NONNEGATIVE)
+            return meet(by_sign(mask | masks.POSITIVE), _UNIT if small else domains.REAL)
         case "polygamma" if atom.data and ring.sign(atom.arg) == masks.POSITIVE:
             return by_sign(masks.POSITIVE if atom.data % 2 else masks.NEGATIVE)
         case "det":

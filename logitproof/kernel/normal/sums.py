@@ -262,6 +262,10 @@ def multiply(ring: Ring, bound: Bound, body: Poly) -> Poly:
     if ring.sign(body) == POSITIVE:
         return ring.exp(total(ring, bound, ring.log(body)))
     if body.indicator:
+        for atom in (a for a in body.atoms if a.kind == "sym" and a.free.isdisjoint(bound)):
+            if (least := min(body.coefficients(atom))) > 0:
+                common = Poly.product([(atom, least)])
+                return multiply(ring, bound, common) * multiply(ring, bound, body * ring.power(common, -1))
         return _but_one(ring, bound, body) or _binder(ring, "prod", bound, body)
     factors = factor(body)
     if factors.number == 1 and factors.powers == ((body, 1),):

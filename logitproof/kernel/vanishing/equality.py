@@ -76,8 +76,8 @@ class ZeroTest:
                 size = m.bound[0].size
                 if index_size(position) != size or position in m.arg.nested:
                     continue
-                index = var(1000, size)  # no binder inside has so high a number
-                general = ring.refresh(p, {position: index.poly}.get)
+                index = var(0, size)
+                general = cases.reopened(ring, p, {position: index})
                 for ends in dict.fromkeys(((position.poly, index.poly), (index.poly, position.poly))):
                     times = ring.total((index,), matrices.entry(ring, m, *ends) * general)
                     fewer = _inverses(times) < _inverses(p)
