@@ -1,6 +1,8 @@
 """A document's results as a case file, which says in full what was judged and can be edited."""
 
 import json
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -16,7 +18,7 @@ from logitproof.results import ClaimResult, FileResult
 
 
 def case_text(file: FileResult) -> str:
-    """What was proved or refuted, with that verdict as `expect`. A name with several meanings gets a number for each."""
+    """What was proved or refuted, with that verdict as `expect`. A name is numbered for each new meaning."""
     merged = _Merged()
     claims = [merged.claim(result) for result in file.claims if result.verdict in ("proved", "refuted")]
     tables = {
@@ -36,7 +38,7 @@ def signature(definition: Definition) -> str:
     return definition.name if parameters is None else f"{definition.name}({', '.join(parameters)})"
 
 
-def _table(header: str, values: dict[str, str] | dict[str, str | list[str]]) -> str:
+def _table(header: str, values: Mapping[str, Sequence[str]]) -> str:
     # JSON's strings and lists are TOML's too, once DEL is escaped.
     rows = [
         f"{key if key.isidentifier() else json.dumps(key)} = {json.dumps(value, ensure_ascii=False)}"
@@ -92,9 +94,9 @@ class _Merged:
 
     def _entered(self, name: str, meaning: Declaration | Definition, table: dict, scope: Scope) -> str:
         for other, known in table.items():
-            if other.startswith(name) and replace(known, name=name) == meaning:
-                if other == name or (other not in scope.latex and other[len(name) :][1:].isdigit()):
-                    return other
+            numbered = re.fullmatch(rf"{name}_\d+", other) and other not in scope.latex
+            if (other == name or numbered) and replace(known, name=name) == meaning:
+                return other
         spare = self._spare(name, scope)
         table[spare] = replace(meaning, name=spare)
         if spare == name and name in scope.latex:

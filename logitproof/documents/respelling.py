@@ -39,7 +39,7 @@ class _Quoting(Typesetter):
                 self.quotes[expr] = tex + " " * bool(re.search(r"\\[a-zA-Z]+$", tex)), node
 
     def by_entries(self, expr: s.Expr) -> s.Expr:
-        """`(v * a)[j]` as `v[j] * a[j]`, and `x * x` as a square, which is how the author would write them."""
+        """`(v * a)[j]` as `v[j] * a[j]`, and `x * x` as a square, as the author would write them."""
         match expr:
             case _ if expr in self.quotes:
                 return expr
@@ -52,6 +52,8 @@ class _Quoting(Typesetter):
                 return s.Unary("-", self.by_entries(s.Subscript(inner, items)))
             case s.Binary("*", left, right) if left == right:
                 return s.Binary("**", self.by_entries(left), number(2))
+            case s.Binary("*", s.Binary("*", factor, left), right) if left == right:
+                return self.by_entries(s.Binary("*", factor, s.Binary("*", left, right)))
         return rebuilt(expr, self.by_entries)
 
     def box(self, expr: s.Expr) -> Box:

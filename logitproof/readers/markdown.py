@@ -190,7 +190,8 @@ class _Scanner:
 
 def _is_prose(content: str, opener: str, following: str) -> bool:
     """Prices and escaped brackets look like delimiters, and one stray delimiter would swap all the rest."""
-    if opener == "$" and re.match(r"\d", content) and following.isdigit():
+    price = opener == "$" and re.match(r"\d", content)
+    if price and (following.isdigit() or re.fullmatch(r"[^\\=]*[a-zA-Z]{2}[^\\=]*\s", content)):
         return True
     if opener[-1] == "[" and not re.search(r"[\\=^_]", content):
         return True

@@ -136,7 +136,7 @@ class _Macro:
 
 @dataclass
 class Macros:
-    """The macros defined so far. One that programs TeX is left alone, so a formula that uses it is skipped."""
+    """The macros so far. One that programs TeX is left alone, so a formula that uses it is skipped."""
 
     table: dict[str, _Macro] = field(default_factory=dict)
     produced: int = 0
@@ -209,8 +209,8 @@ class Macros:
             name = joined(stream.argument()).strip()
             self._set(name, _Macro((r"\operatorname", "{", *_texts(stream.argument()), "}")))
         elif command == r"\DeclarePairedDelimiter":
-            name, left, right = (_texts(stream.argument()) for _ in range(3))
-            self._set("".join(name), _Macro((r"\left", *left, "#1", r"\right", *right), 1, starred=True))
+            own, left, right = (_texts(stream.argument()) for _ in range(3))
+            self._set("".join(own), _Macro((r"\left", *left, "#1", r"\right", *right), 1, starred=True))
         else:
             return False
         return True

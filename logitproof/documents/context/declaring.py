@@ -1,4 +1,4 @@
-"""Statements that give a symbol its shape or its values: `x \\in R^d`, `y \\in \\{0, 1\\}`, `\\lambda > 0`."""
+"""Statements that give a symbol its shape or values: `x \\in R^d`, `y \\in \\{0, 1\\}`, `\\lambda > 0`."""
 
 import re
 from fractions import Fraction

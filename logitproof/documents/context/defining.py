@@ -145,11 +145,15 @@ class Definer:
         logged = self._logged(statement.sides[0].node) == name.head
         bodies = sorted((side.node for side in others if side.node), key=self._is_opaque)
         line = statement.sides[end].tokens[0].span.line
-        for body in dict.fromkeys([*bodies[-1:], *bodies[:1]] or [None]):
+        # "This is 0 when p = y" does not replace the definition of p.
+        equated = self.cue.conditional and bool(bodies) and isinstance(bodies[0], Var)
+        special = self.special or equated or (self.solving and self.cue.conditional)
+        kept: list[Node | None] = [*bodies[-1:], *bodies[:1]]
+        for body in dict.fromkeys(kept or [None]):
             opaque = body is None or self._is_opaque(body)
             body = n.Product((n.Function("exp"), n.Group((body,)))) if body and logged else body
             made = completed(name, body, line, statement.number)
-            made = replace(made, section=statement.formula.section, special=self.special, opaque=opaque)
+            made = replace(made, section=statement.formula.section, special=special, opaque=opaque)
             self.lexicon.define(made)
         return made
 

@@ -122,15 +122,14 @@ def completed(name: Definition, body: Node | None, line: int, number: int) -> De
         if not parameter.indices or name.body is None:
             continue
         count, whole = len(parameter.all_indices), parameter.whole
-        uses = [var for var in name.body.variables if var.family == parameter.family]
+        variables = name.body.variables
+        uses = [var for var in variables if var.family == parameter.family]
         if any(var.all_indices[:count] != parameter.all_indices for var in uses):
             head = name.head if name.head.indices else replace(name.head, subs=parameter.indices)
             name = replace(name, head=head, entrywise=True)
         elif set(parameter.indices) & set(name.head.indices):
             name = replace(name, entrywise=True)
-        elif set(parameter.indices) & {
-            i for var in name.body.variables if var.family not in own for i in var.indices
-        }:
+        elif set(parameter.indices) & {i for var in variables if var.family not in own for i in var.indices}:
             # Other names have the index too, so this is an entry of an array and no function.
             return replace(
                 name, head=replace(name.head, example=parameter.indices[0]), parameters=None, body=body

@@ -9,7 +9,7 @@ from logitproof.documents.parsing.statements import Side, Statement
 from logitproof.language.source import Span
 from logitproof.results import Verdict
 
-# What it takes to refute: a counterexample to every reading; that, and a repair by one slip; or nothing will do.
+# What it takes to refute: a counterexample to every reading; that and a repair of one slip; nothing will do.
 Standing = Literal["firm", "frail", "none"]
 
 

@@ -30,7 +30,7 @@ def _valued(equations: list[tuple[Node, Node]]) -> set[str]:
 
 
 def _layer_letters(equations: list[tuple[Node, Node]]) -> set[str]:
-    """Where weights `w_{ij}` lead to units j and `w_{jk}` on to units k, `y_j` and `y_k` are different arrays."""
+    """If `w_{ij}` leads to units j and `w_{jk}` on to units k, `y_j` and `y_k` are different arrays."""
     defined = {(left.family, *left.index_letters) for left, _ in equations if isinstance(left, Var)}
     steps = set()
     for left, right in equations:
@@ -51,7 +51,7 @@ def _renamed(node: Node, valued: set[str], layers: set[str]) -> Node:
     heads = {n.core(part.head) for part in node.inside if isinstance(part, n.Applied)}
 
     def change(var: Node) -> Node:
-        if not isinstance(var, Var) or var in heads:
+        if not isinstance(var, Var) or (var in heads and var.stem in customs.FUNCTIONS):
             return var
         if var.key in valued and var.indices:
             return replace(var, label=var.label + "value")

@@ -13,8 +13,9 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
 
 
-_CONDITIONS = r"""\b(if|iff|when|whenever|suppos\w+|assum\w+|solv\w+|until|unless|such\ that|s\.t\.|subject\ to
-    |satisfying|(must|should|to)\ satisfy|requir\w+|want|need|case|provided|si|wenn|falls|se|cuando|quando|если)\b|当|若|如果|假设|假如"""
+_CONDITIONS = r"""\b(if|iff|when|whenever|suppos\w+|assum\w+|solv\w+|until|unless|such\ that|s\.t\.
+    |subject\ to|satisfying|(must|should|to)\ satisfy|requir\w+|want|need|case|provided
+    |si|wenn|falls|se|cuando|quando|если)\b|当|若|如果|假设|假如"""
 _SUPPOSED = _words(rf"({_CONDITIONS}|\b(set|setting|at|for|with|given|where)\b|令)[^{INLINE}]{{0,12}}$")
 _CONDITIONAL = _words(
     rf"""{_CONDITIONS}|\b(zero|vanish\w*|equat(e|ing)|optim(um|al\w*)|m(in|ax)im(um|a|i[sz]er)|stationary
@@ -22,11 +23,13 @@ _CONDITIONAL = _words(
 )
 _WRONG = _words(
     r"""\b(wrong(ly)?|incorrect(ly)?|mistake\w*|erroneous\w*|tempt\w+|false|untrue|typo|bug(gy)?|naive(ly)?
-    |fallacy|misconception|erratum|not\ (true|correct|hold|equal|the\ case|write)|never\ write|n't\ (true|hold))\b
+    |fallacy|misconception|erratum|not\ (true|correct|hold|equal|the\ case|write)
+    |never\ write|n't\ (true|hold))\b
     (?!\ (class|label|predict|positive|negative|answer|side|categor))|错误的|不正确|不成立|❌"""
 )
 _ROUGH = _words(
-    r"""\b(approx\w*|roughly|taylor|first.order|second.order\ exp\w+|up\ to\ an?|ignor\w+|drop\w*|omit\w*|absorb\w*
+    r"""\b(approx\w*|roughly|taylor|first.order|second.order\ exp\w+|up\ to\ an?|ignor\w+
+    |drop\w*|omit\w*|absorb\w*
     |proportional|neglect\w*|discard\w*|disregard\w*|constant\ factor|scal(e|ing)\ factor|rescal\w+|abus\w+
     |leav\w+\ out|get\ rid|straight.through|surrogate|pretend\w*)\b|近似|忽略|省略"""
 )

@@ -17,8 +17,8 @@ LONGEST = 2_000  # tokens on one side
 COMPARISONS = {"=": "==", "<": "<", ">": ">", r"\le": "<=", r"\ge": ">=", r"\ne": "!="}
 OPERATORS = {r"\cdot", r"\times", "*", r"\odot", r"\bullet", "/", r"\otimes", r"\oslash", "."}
 _GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi "
-    "psi omega varsigma Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
+    "chi psi omega varsigma Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"
 )
 _LETTERS = {rf"\{name}" for name in _GREEK.split()}
 _ACCENTS = {r"\hat": "_hat", r"\tilde": "_tilde", r"\bar": "_bar", r"\mathcal": "_cal", r"\mathbb": "_bb"}
@@ -65,7 +65,8 @@ class _Parser(Cursor):
             return n.Relation(sides, tuple(COMPARISONS[texts[at]] for at in cuts))
         if over := [at for at in places if texts[at] == r"\over"]:
             return self.fraction(texts[: over[0]], texts[over[0] + 1 :])
-        terms, negated = [], []
+        terms: list[Node] = []
+        negated: list[bool] = []
         while self.peek() or not terms:
             negated.append(self.signs())
             terms.append(self.product())
@@ -174,7 +175,15 @@ class _Parser(Cursor):
         known = known if re.search(r"\d", known) or event == "x" else ""
         stem = "P" + head.stem[1:] if head.stem in ("p_tilde", "p_hat") else "q" if head.stem == "q" else "P"
         subs = tuple(Var(name, tex=name) for name in dict.fromkeys(indices))
-        return Var(stem, label=f"({event}{bar}{known})", subs=subs, tex=f"{head.tex}({_tex(content)})")
+        numbered = len(subs) > 1 or "^" in content
+        example, subs = (subs[0], subs[1:]) if subs and numbered else (None, subs)
+        return Var(
+            stem,
+            label=f"({event}{bar}{known})",
+            subs=subs,
+            example=example,
+            tex=f"{head.tex}({_tex(content)})",
+        )
 
     def group(self, bracket: str, content: Texts) -> n.Group:
         bars = sum(content[at] == "|" for at in outermost(content))
@@ -322,7 +331,7 @@ class _Parser(Cursor):
             times = "".join(below.argument()) if below.take("^") else "1"
             target = n.bare(self.inner(part[below.at :]))
             if order != "1" and isinstance(target, n.Power) and isinstance(target.exponent, n.Num):
-                target, times = n.bare(target.base), str(target.exponent.value)
+                times, target = str(target.exponent.value), n.bare(target.base)
             targets += [target] * (int(times) if times in tuple("123456") else 0)
         if str(len(targets)) != order:
             raise Unreadable("the orders of a derivative do not agree", slip=order.isdigit())

@@ -48,11 +48,12 @@ def _spellings(table: dict[str, str]) -> dict[str, str]:
 
 _SAME = _spellings(
     {
-        "": r"\, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \rm \it"
-        r" \large \Large \LARGE \huge \Huge \small \normalsize \footnotesize \tiny \space \enspace \thinspace"
-        r" \mathop \mathrel \mathbin \mathord \boxed \ensuremath \smash \allowbreak \hfill \qedhere \protect \hline"
-        r" \xspace \relax \mathstrut \strut \pause \displaybreak \mathit \mathnormal \lefteqn \cancel \bcancel"
-        r" \xcancel \mathclap \substack \shoveleft \shoveright \MoveEqLeft \sf \underline $"
+        "": r"\, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \rm"
+        r" \it \large \Large \LARGE \huge \Huge \small \normalsize \footnotesize \tiny \space \enspace"
+        r" \thinspace \mathop \mathrel \mathbin \mathord \boxed \ensuremath \smash \allowbreak \hfill"
+        r" \qedhere \protect \hline \xspace \relax \mathstrut \strut \pause \displaybreak \mathit"
+        r" \mathnormal \lefteqn \cancel \bcancel \xcancel \mathclap \substack \shoveleft \shoveright"
+        r" \MoveEqLeft \sf \underline $"
         " \u200b \u200c \u2060 \ufeff \u2061 \u2062",
         "-": "− – ‐",
         r"\cdot": r"· ⋅ ∙ \cdotp \centerdot",
@@ -293,10 +294,10 @@ class _Tidier:
 
     def unicode(self, token: Token) -> None:
         name = unicodedata.name(token.text, "")
-        letter, *marks = unicodedata.normalize("NFKD", token.text)
-        letter = plain(letter)
+        apart = unicodedata.normalize("NFKD", token.text)
+        letter, marks = plain(apart[0]), apart[1:]
         spelt = [rf"\{letter}" if len(letter) > 1 else letter]
-        if marks == ["\u0302"]:
+        if marks == "\u0302":
             spelt = [r"\hat", *spelt]
         elif "SUPERSCRIPT" in name or "MODIFIER LETTER" in name or "SUBSCRIPT" in name:
             spelt = ["_" if "SUBSCRIPT" in name else "^", *spelt]

@@ -22,6 +22,8 @@ def assume(tr: Translator, link: Link, left: Value, right: Value) -> None:
     sheet = tr.sheet
     before, after = sheet.free(left.expr), sheet.free(right.expr)
     said = _said(tr, link, set(before) ^ set(after))
+    said += [part for part in tr.survey.sides[1].inside if isinstance(part, n.Relation)]
+    said += [n.Relation(var.subs, ("==",)) for var in tr.survey.sides[1].variables if var.stem == "delta"]
     if link.standing != "none" and not link.forced:
         _indices(
             sheet, said, [name for name in sheet.free(left.expr, right.expr) if sheet.symbols[name].over]
@@ -88,7 +90,7 @@ def _suppose(sheet: Sheet, tex: str) -> None:
 def _indices(sheet: Sheet, conditions: list[n.Relation], names: list[str]) -> None:
     """One branch of a formula by cases, quoted alone."""
     said = {frozenset(map(n.letter, condition.sides)) for condition in conditions}
-    for first, second in combinations([name for name in names if not sheet.symbols[name].axes][:4], 2):
+    for first, second in combinations(sorted(name for name in names if not sheet.symbols[name].axes)[:4], 2):
         one, other = sheet.symbols[first], sheet.symbols[second]
         assert one.over and other.over
         if {one.var.stem, other.var.stem} in said:

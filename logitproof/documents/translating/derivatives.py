@@ -47,11 +47,11 @@ def _subject(tr: Translator, body: Node, targets: Sequence[Node], varied: list[V
         else:
             value = _unspelt_loss(tr, head, replace(frame, quoted=False))
     value = value or tr.value(body, frame)
-    if value.rank and isinstance(head, Var) and head.stem in customs.LOSSES and not head.indices:
-        if not sheet.choices.instead("a loss for each entry"):
-            value = Value(call("sum", value.expr))
-            sheet.remarks.notes.append(f"{head.tex} is read as the sum of its entries")
-            sheet.remarks.frail = True
+    loss = isinstance(head, Var) and head.stem in customs.LOSSES and not head.indices
+    if loss and value.rank and not sheet.choices.instead("a loss for each entry"):
+        value = Value(call("sum", value.expr))
+        sheet.remarks.notes.append("the loss is read as the sum of its entries")
+        sheet.remarks.frail = True
     reach, free = sheet.reach(value.expr), sheet.free(value.expr)
     if reach & sheet.first_order and (len(targets) > 1 or reach & CALCULUS):
         raise Unreadable("it has a second derivative of a function that is never defined", open=True)
@@ -117,11 +117,14 @@ def _step(tr: Translator, value: Value, target: Value, first_order: bool) -> Val
         return Value(call("diff", value.expr, target.expr), value.axes, loose=loose)
     if not value.rank:
         return Value(call("grad", value.expr, target.expr), target.axes, loose=None)
-    if first_order and value.rank == target.rank and not sheet.mixes(value.expr, _name_of(target)):
-        if isinstance(target.expr, s.Name) and not sheet.choices.instead("whole Jacobians"):
-            return Value(
-                call("grad", call("sum", value.expr), target.expr), target.axes, loose=None, diagonal=True
-            )
+    alike = first_order and value.rank == target.rank and isinstance(target.expr, s.Name)
+    if (
+        alike
+        and not sheet.mixes(value.expr, _name_of(target))
+        and not sheet.choices.instead("whole Jacobians")
+    ):
+        slopes = call("grad", call("sum", value.expr), target.expr)
+        return Value(slopes, target.axes, loose=None, diagonal=True)
     jacobian = Value(call("jacobian", value.expr, target.expr), value.axes + target.axes, loose=None)
     if first_order and jacobian.rank == 2 and sheet.choices.instead("denominator layout"):
         sheet.remarks.notes.append("a Jacobian has a row for each input here")
@@ -132,9 +135,8 @@ def _step(tr: Translator, value: Value, target: Value, first_order: bool) -> Val
 def gradient(tr: Translator, nabla: n.Nabla, body: Node, frame: Frame) -> Value:
     """`\\nabla`, whose variable is often left to the reader."""
     body, target = n.bare(body), nabla.target
-    if target is None and isinstance(body, n.Applied) and isinstance(head := body.head, Var):
-        if len(body.group.items) == 1 and not tr.as_product(body, frame):
-            argument = body.group.items[0]
+    match body:
+        case n.Applied(Var() as head, n.Group((argument,))) if not (target or tr.as_product(body, frame)):
             if not isinstance(argument, Var) or not names.is_own_argument(tr, head, argument):
                 point = tr.value(argument, frame)
                 return functions.primed(

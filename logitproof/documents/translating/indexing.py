@@ -38,8 +38,8 @@ def index(tr: Translator, node: Node, frame: Frame) -> Index:
                 if name not in sheet.symbols:
                     sheet.symbols[name] = Symbol(node, over=sheet.axis())
                 return _ranging(sheet, s.Name(name))
-        case Var() if not (value := tr.value(node, frame)).rank:
-            return _ranging(sheet, value.expr)
+        case Var() if not (label := tr.value(node, frame)).rank:
+            return _ranging(sheet, label.expr)
     raise Unreadable("one of its indices cannot be read")
 
 

@@ -71,9 +71,9 @@ def _defined(tr: Translator, var: Var, definition: Definition, frame: Frame) -> 
     implied = [x for x in tr.stray_letters(definition) if x in frame.letters or x in map(n.letter, written)]
     if len(written) < len(definition.letters) + len(implied):
         places = [*(frame.letters[x] for x in implied if x in frame.letters), *places]
-    if not definition.head.example and not implied and tr.is_for_one_example(definition):
-        if var.example or (frame.example and not places):
-            sheet.learn("for each example", key)
+    lifting = (var.example or (frame.example and not places)) and not definition.head.example
+    if lifting and not implied and tr.is_for_one_example(definition):
+        sheet.learn("for each example", key)
     if frame.example and sheet.knows("for each example", key) and not var.example:
         places = [frame.example, *places]
     value = _value(tr, definition, tuple(implied), frame)
@@ -115,7 +115,7 @@ def is_function(tr: Translator, node: n.Applied, frame: Frame) -> bool:
     """Whether `a(...)` is a call and not a product."""
     head, items = node.head, node.group.items
     if isinstance(head, n.Power):
-        return isinstance(head.base, Var) and _is_known_function(tr, head.base) and _is_argument(node)
+        return isinstance(head.base, Var) and _is_known_function(tr, head.base)
     if not isinstance(head, Var):
         return isinstance(head, n.Primed)
     if len(items) > 1:
@@ -128,16 +128,14 @@ def is_function(tr: Translator, node: n.Applied, frame: Frame) -> bool:
         return False
     if _is_known_function(tr, head):
         return True
+    if head.stem == "delta" or customs.is_shared(head) or customs.is_input(head) and head.stem != "phi":
+        return False
     if isinstance(items[0], n.Terms) and head.stem not in ("f", "g", "h", "phi"):
         return False
     if head.key in tr.glossary.definitions:
         reached = {var.family for var in tr.glossary.reached([head])}
         return isinstance(items[0], Var) and (items[0].family in reached or head.stem in customs.LOSSES)
     return head.stem in customs.FUNCTIONS or len(head.stem) > 7 or isinstance(items[0], Var) or head.is_word
-
-
-def _is_argument(node: n.Applied) -> bool:
-    return not isinstance(node.group.items[0], n.Terms) or node.head != n.core(node.head)
 
 
 def _is_known_function(tr: Translator, head: Var) -> bool:
@@ -281,7 +279,7 @@ def _undefined(tr: Translator, head: Var, arguments: Sequence[Value]) -> Value:
     if chosen := sheet.choices.pick(f"meaning of {head.key}", options):
         meant = "the logistic function" if chosen == "sigmoid" else chosen
         sheet.remarks.notes.append(f"{head.tex} is read as {meant}")
-        sheet.remarks.frail = True
+        sheet.remarks.frail |= not said or "sigmoid" not in tr.glossary.topics or head.layer != ""
         return functions.standard(sheet, chosen, x)
     unknown = sheet.name(("function", head.key), head.key, head.tex)
     sheet.symbols.setdefault(unknown, Symbol(head, domain=None))

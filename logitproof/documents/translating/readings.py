@@ -121,11 +121,10 @@ def _with_named_targets(sides: tuple[Node, Node], glossary: Glossary) -> tuple[t
     sides = n.rewritten(sides, lambda node: _with_variable(node, glossary))
     for part in (part for side in sides for part in side.inside):
         for target in (target for _, targets in n.derivatives(part) for target in targets):
-            if not isinstance(n.core(target), Var) or isinstance(target, n.Power):
-                if target not in table:
-                    letters = tuple(Var(letter, tex=letter) for letter in target.index_letters)
-                    table[target] = name = Var(f"u{len(table) + 1}", subs=letters, tex=r"\text{its variable}")
-                    named[name.key] = (completed(Definition(name), target, 0, 0),)
+            if target not in table and (not isinstance(n.core(target), Var) or isinstance(target, n.Power)):
+                letters = tuple(Var(letter, tex=letter) for letter in target.index_letters)
+                table[target] = name = Var(f"u{len(table) + 1}", subs=letters, tex=r"\text{its variable}")
+                named[name.key] = (completed(Definition(name), target, 0, 0),)
     if not table:
         return sides, glossary
     definitions = {key: n.substituted(options, table) for key, options in glossary.definitions.items()}

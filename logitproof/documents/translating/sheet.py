@@ -155,7 +155,7 @@ class Sheet:
         return name
 
     def bind(self, name: str, expr: s.Expr, rank: int = 0) -> None:
-        """Make a symbol stand for a formula. The refuter would have to solve an equation that was only given."""
+        """Make a symbol stand for a formula. An equation in `given` would have to be solved."""
         symbol = self.symbols[name]
         if rank < len(symbol.axes):
             expr = s.Binary("*", expr, call("ones", s.List(tuple(map(self.length, symbol.axes)))))

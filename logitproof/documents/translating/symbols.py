@@ -33,7 +33,7 @@ def free(tr: Translator, var: Var, frame: Frame) -> Value:
     key, written = (var.family, var.all_indices) if _is_entry(tr, var) else (var.key, var.indices)
     places = indices_of(tr, written, frame)
     if frame.example and not var.example and not customs.is_shared(var):
-        places = [frame.example, *places]
+        places, var = [frame.example, *places], replace(var, example=Var("i"))
     twin = n.twin(key)
     if places and not var.capital and len(var.stem.split("_")[0]) in (1, 5):
         _note(tr, "a part", key)

@@ -25,7 +25,7 @@ class Value:
     expr: s.Expr
     axes: tuple[Axis, ...] = ()
     row: bool = False  # a vector that was transposed
-    # The symbols to give more axes if this must have more. None if its rank is settled, as a dot product's is.
+    # The symbols to give more axes if this must have more. None if its rank is settled.
     loose: tuple[Use, ...] | None = ()
     diagonal: bool = False  # a vector that stands for the diagonal of a Jacobian
 

@@ -1,0 +1,221 @@
+import json
+import random
+
+import pytest
+
+from logitproof.documents.context.outline import outline
+from logitproof.documents.translating.readings import Readings
+from logitproof.language.source import InputError
+from logitproof.readers.document import read_document
+from logitproof.readers.tex import joined
+
+TRUE, FALSE = r"(a+b)^2 = a^2 + 2ab + b^2", r"\tanh(z) = 1 - 2\sigma(2z)"
+
+
+def formulas(tmp_path, text, name="notes.md"):
+    (tmp_path / name).write_bytes(text.encode())
+    found = read_document(str(tmp_path / name)).formulas
+    return ["".join(joined(formula.tokens).split()) for formula in found]
+
+
+def verdicts(result):
+    return [(claim.line, claim.verdict) for claim in result.claims if claim.verdict in ("proved", "refuted")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$a_1=b$",
+        "$$a_1=b$$",
+        "words\n$$\na_1=b\n$$\nwords",
+        r"\(a_1=b\)",
+        r"\\(a\_1=b\\)",
+        r"\[a_1=b\]",
+        "$`a_1=b`$",
+        "```math\na_1=b\n```",
+        "> $$\n> a_1=b\n> $$",
+        '<script type="math/tex">a_1=b</script>',
+        "It costs $5 or $10. So $a_1=b$.",
+        "`$x$` and <!-- $y$ -->\n\n```\n$z$\n```\n\n    code($v$)\n\n$a_1=b$",
+        "$\\newcommand{\\one}[1]{#1_1}$ $\\one{a}=b$",
+    ],
+)
+def test_markdown_delimiters(tmp_path, text):
+    assert formulas(tmp_path, text) == ["a_1=b"]
+
+
+def test_latex_hides_comments_and_code(tmp_path):
+    text = "% $x$\n\\verb|$y$| \\begin{verbatim}$z$\\end{verbatim} \\iffalse $u$ \\fi 5\\% $a=b$"
+    assert formulas(tmp_path, text, "paper.tex") == ["a=b"]
+
+
+@pytest.mark.parametrize("name", ["notes.md", "notes.qmd", "notes.txt", "notes.tex"])
+def test_a_mark_and_windows_line_ends_keep_the_lines(verify, name):
+    result = verify(f"\ufeffWords\r\n\r\n${TRUE}$\r\n\r\n$${FALSE}$$\r\n", name)
+    assert verdicts(result) == [(3, "proved"), (5, "refuted")]
+
+
+@pytest.mark.parametrize(("indent", "lines"), [(1, [6, 8]), (None, [1, 1])])
+def test_a_notebook_has_the_lines_of_its_file(verify, indent, lines):
+    cells = [
+        {"cell_type": "markdown", "source": [f"${TRUE}$\n", "\n", f"${FALSE}$"]},
+        {"cell_type": "code", "source": ["raise SystemExit  # $1 + 1 = 3$"]},
+    ]
+    result = verify(json.dumps({"cells": cells}, indent=indent), "notes.ipynb")
+    assert verdicts(result) == list(zip(lines, ["proved", "refuted"], strict=True))
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"cells": [1]}'])
+def test_a_broken_notebook_is_an_input_error(tmp_path, text):
+    with pytest.raises(InputError, match="notes.ipynb"):
+        formulas(tmp_path, text, "notes.ipynb")
+
+
+def test_an_input_file_gives_macros_and_keeps_its_own_lines(verify, tmp_path):
+    (tmp_path / "macros.tex").write_text(r"\newcommand{\sq}[1]{{#1}^2}")
+    (tmp_path / "part.tex").write_text("\n\n$\\sq{(a+b)} = \\sq a + 2ab + \\sq b$")
+    (claim,) = verify("\\input{macros}\\input{part}", "paper.tex").claims
+    assert (claim.file, claim.line, claim.verdict) == (str(tmp_path / "part.tex"), 3, "proved")
+
+
+def test_a_file_outside_the_project_is_not_read(tmp_path):
+    (tmp_path / "outside.tex").write_text("$x = y$")
+    (tmp_path / "project").mkdir()
+    assert formulas(tmp_path / "project", r"\input{../outside} $a=b$", "paper.tex") == ["a=b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (r"\def\a{\a}$\a$", "paper.tex"),
+        (r"\newcommand{\a}[1]{\a{#1#1}} \a{x}", "paper.tex"),
+        (r"\input{paper}", "paper.tex"),
+        (r"$\newcommand{\a}{\b\b}\newcommand{\b}{\a\a}\a$", "notes.md"),
+    ],
+)
+def test_what_never_ends_is_refused(tmp_path, text, name):
+    with pytest.raises(InputError, match=f"{name}.*(without end|itself)"):
+        formulas(tmp_path, text, name)
+
+
+@pytest.mark.parametrize(
+    "text", ["(" * 5000, "{" * 5000 + "x" + "}" * 5000, r"\frac" * 900, "x^" * 900 + "x"]
+)
+def test_deep_nesting_is_skipped(verify, text):
+    assert [claim.verdict for claim in verify(f"$$y = {text}$$").claims] == ["skipped"]
+
+
+PIECES = [
+    r"x",
+    r"y",
+    r"z",
+    r"w",
+    r"X",
+    r"W",
+    r"i",
+    r"j",
+    r"k",
+    r"e",
+    r"f",
+    r"L",
+    r"0",
+    r"1",
+    r"2",
+    r"0.5",
+    r"+",
+    r"-",
+    r"=",
+    r"=",
+    r"^",
+    r"_",
+    r"^T",
+    r"'",
+    r"{",
+    r"}",
+    r"(",
+    r")",
+    r"[",
+    r"]",
+    r"|",
+    r"\|",
+    r",",
+    r".",
+    r";",
+    r"&",
+    r"\\",
+    r"/",
+    r"*",
+    r"<",
+    r"\le",
+    r"\ne",
+    r"\in",
+    r"\frac",
+    r"\partial",
+    r"\nabla",
+    r"\sum",
+    r"\sum_i",
+    r"\sum_{j=1}^n",
+    r"\prod",
+    r"\log",
+    r"\exp",
+    r"\sqrt",
+    r"\sigma",
+    r"\theta",
+    r"\delta",
+    r"\hat",
+    r"\mathbf",
+    r"\mathbb",
+    r"\cdot",
+    r"\odot",
+    r"\dots",
+    r"\infty",
+    r"\lim",
+    r"\to",
+    r"\left(",
+    r"\right)",
+    r"\text{if}",
+    r"\max",
+    r"\begin{cases}",
+    r"\end{cases}",
+    r"\begin{bmatrix}",
+    r"\end{bmatrix}",
+    r"x_i",
+    r"y^{(i)}",
+    r"\frac{\partial",
+    r"L}{\partial",
+    r"w}",
+    r"\sigma(z)",
+    r"f(x)",
+    r"P(y=1|x)",
+    r":=",
+    r"\approx",
+    r"d",
+    r"σ",
+    r"∂",
+    r"²",
+    r"é",
+]
+
+
+def test_fuzzed_formulas_are_read_or_skipped(tmp_path):
+    chance, links = random.Random(6), 0
+    sound = [
+        r"z = w^T x + b",
+        r"L = \sum_i ( y_i - \sigma ( z_i ) ) ^ 2",
+        r"\nabla _ w L = X ^T ( \hat y - y )",
+    ]
+    for _ in range(30):
+        rows = [chance.choices(PIECES, k=chance.randint(1, 14)) for _ in range(40)]
+        rows += [text.split() for text in sound * 6]
+        for row in rows[40:]:
+            row[chance.randrange(len(row))] = chance.choice(PIECES)
+        chance.shuffle(rows)
+        path = tmp_path / "fuzz.tex"
+        path.write_text("\n".join(f"\\[ {' '.join(row)} \\] and" for row in rows), "utf-8")
+        for entry in outline(read_document(str(path))).entries:
+            assert entry.link or entry.reason
+            if entry.link:
+                links += 1
+                readings = Readings(entry.link, entry.link.lefts[0], 4)
+                assert list(readings) or readings.fault
+    assert links > 50
