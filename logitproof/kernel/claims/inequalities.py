@@ -25,9 +25,7 @@ def prove_inequality(attempt: Attempt, op: str, left: Node, right: Node, one_fun
     ring = attempt.admit_needs([needs[0] + needs[1]] if one_function else needs)
     setting, mask = attempt.setting, masks.RELATIONS[op]
     tensors = [setting.lowering.tensor(side) for side in (left, right)]
-    for sides in (
-        () if one_function else chain(recentred(tensors), generalised(setting.normaliser, ring, tensors))
-    ):
+    for sides in chain(recentred(tensors), generalised(setting.normaliser, ring, tensors)):
         with suppress(Unsupported):
             first, second = (setting.normaliser.entry(side, at if side.shape else ()) for side in sides)
             if attempt.shows(ring, cases.refreshed(ring, first - second), mask, briefly=True):

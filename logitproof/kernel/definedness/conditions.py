@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from logitproof.kernel import cases
 from logitproof.kernel.definedness.needs import Need
 from logitproof.kernel.definedness.rarity import is_rare
-from logitproof.kernel.normal.masks import NONZERO, NULL
+from logitproof.kernel.normal.masks import NONNEGATIVE, NONZERO, NULL
 from logitproof.kernel.normal.polys import ONE, Poly
 from logitproof.kernel.normal.ring import Ring
 from logitproof.kernel.order.search import has_sign
@@ -48,10 +48,11 @@ def settle(ring: Ring, sides: Sequence[Sequence[Need]]) -> Settled:
             else:
                 remaining.append(need)
 
-    base = _assuming(ring, list(rare))
     shared = tuple(dict.fromkeys(need for needs in open_ for need in needs))
     for needs in open_:
-        own = _assuming(base, needs)
+        own = _assuming(ring, needs)
+        # A rare need says nothing of where its own formula is undefined, and that may be a whole region.
+        own = _assuming(own, [need for need in rare if own and _has_real_roots(own, need.poly)])
         for need in shared:
             if need.kind == "defined" and need in needs:
                 continue
@@ -59,7 +60,7 @@ def settle(ring: Ring, sides: Sequence[Sequence[Need]]) -> Settled:
             if not holds(own, need):
                 raise Unsettled(need)
 
-    whole = _assuming(base, shared)
+    whole = _assuming(ring, [*rare, *shared])
     # Rarity is judged without the facts that only say that the rare does not happen.
     region = _assuming(ring, shared)
     for need in dict.fromkeys(n for needs in sides for n in needs if n.kind in ("smooth", "jump", "kink")):
@@ -72,6 +73,10 @@ def settle(ring: Ring, sides: Sequence[Sequence[Need]]) -> Settled:
 
 def holds(ring: Ring | None, need: Need) -> bool:
     return ring is None or all(has_sign(case, p, need.mask) for case, p in _where_needed(ring, need))
+
+
+def _has_real_roots(ring: Ring, p: Poly) -> bool:
+    return all(has_sign(ring, atom.arg, NONNEGATIVE) for atom in p.nested if atom.kind == "root")
 
 
 def _assuming(ring: Ring | None, needs: Sequence[Need]) -> Ring | None:

@@ -71,7 +71,10 @@ class Conditions:
     def _as_written(self, t: Term) -> syntax.Expr | None:
         if isinstance(t, Const):
             return self.writer.expression(Poly.of(t.value))
-        if not isinstance(t, Entry) or len({a for a in t.args if isinstance(a, Index)}) < len(t.args):
+        if not isinstance(t, Entry):
+            return None
+        places = [place for place, size in zip(t.args, t.tensor.shape, strict=True) if size.fixed != 1]
+        if len({place for place in places if isinstance(place, Index)}) < len(places):
             return None
         node = self.origins.get(t.tensor)
         return _spelt_out(node) if node else None

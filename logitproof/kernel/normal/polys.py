@@ -280,8 +280,8 @@ class Poly:
         if len(self.terms) * len(other.terms) > MAX_TERMS:
             raise Unsupported("a normal form of this size")
         terms: dict[Monomial, fmpq] = {}
-        for first, a in self.terms.items():
-            if len(other.terms) > 8:
+        for count, (first, a) in enumerate(self.terms.items(), 1):
+            if count * len(other.terms) > 64:
                 clock.check()
             for second, b in other.terms.items():
                 for monomial, c in _settled(times(first, second)).terms.items():

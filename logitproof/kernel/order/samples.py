@@ -15,9 +15,11 @@ from logitproof.kernel.order.goals import Sign
 from logitproof.language import domains
 from logitproof.language.sizes import Size
 
-_DRAWN, _KEPT, _MAX_ENTRIES, _BITS = 60, 14, 300, 200
+_DRAWN, _KEPT, _MAX_ENTRIES, _BITS = 60, 16, 100, 200
 # A strict goal fails, if at all, where all entries are 0 or 1, or at the least sizes.
-_TIED, _SMALLEST = (0, 1), 2
+_TIED, _SMALLEST = (0, 1, 3), 2
+# Others fail only at a larger size, or far out.
+_LARGE, _FAR = (3, 4), {5: arb(30), 6: arb(2) ** 1500, 7: arb(2) ** -40}
 Indices = Mapping[Atom, int]
 
 
@@ -93,7 +95,7 @@ class _Point:
             case "dim":
                 least, most = self._ring.dimensions.get(atom.data, (1, None))
                 size = max(least, 3 if self._random(atom.data).random() < 0.25 else 2)
-                size = least if self._seed == _SMALLEST else size
+                size = least if self._seed == _SMALLEST else max(size, 7) if self._seed in _LARGE else size
                 return arb(min(size, most or size))
             case "sym":
                 name, domain, shape = atom.data
@@ -132,7 +134,7 @@ class _Point:
             return a * b + arb(int(at[-1] == at[-2])) / (4 if domain == domains.POSDEF else -1)
         random = self._random(name, at)
         if self._seed in _TIED and domain in (domains.REAL, domains.NONNEGATIVE, domains.POSITIVE):
-            return arb(1 if domain == domains.POSITIVE else self._seed)
+            return arb(1 if domain == domains.POSITIVE else min(self._seed, 1))
         if isinstance(domain, domains.Finite):
             return arb(rational(random.choice(domain.values)))
         if not isinstance(domain, domains.Interval):
@@ -142,7 +144,7 @@ class _Point:
         low, high = (None if end is None else arb(rational(end)) for end in (domain.low, domain.high))
         if low is not None and high is not None:
             return low + (high - low) * random.betavariate(0.6, 0.6)
-        distance = arb(random.lognormvariate(0, 1.4))
+        distance = arb(random.lognormvariate(0, 1.4)) * _FAR.get(self._seed, 1)
         if low is not None:
             return low + distance
         return distance * random.choice((-1, 1)) if high is None else high - distance
