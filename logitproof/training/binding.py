@@ -53,15 +53,17 @@ def _dense(name: str, value: Any) -> np.ndarray:
     if type(value) is not np.ndarray and np.ma.isMaskedArray(value):
         value = value.astype(np.float64).filled(np.nan)
     try:
-        if hasattr(value, "iloc") and any(
-            d.kind not in "biuf" or not isinstance(d, np.dtype) or d.kind == "b"
-            for d in np.ravel([value.dtypes])
-        ):
+        if hasattr(value, "iloc") and not all(map(_is_plain, np.ravel([value.dtypes]))):
             return value.to_numpy(np.float64, na_value=np.nan)
         array = np.asarray(value)
         return array.astype(np.float64) if array.dtype == object else array
     except (TypeError, ValueError) as error:
         raise InputError(f"`{name}` must be an array of real numbers: {error}") from None
+
+
+def _is_plain(dtype: Any) -> bool:
+    """Whether pandas columns of this type join the others without becoming objects."""
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
 def _declared(shape: Shape) -> str:

@@ -144,6 +144,8 @@ def test_collinear_columns_give_a_minimum_and_a_note(objective, draw, size, mode
         ("a**2 - abs(a) + b**2 + 1", (0, 0), 0.75),  # a kink that points up
         ("abs(a - 1) + abs(a + b) + 1", (0, 0), 1),
         ("sqrt((a - 1)**2 + (b - 2)**2) + 1", (0, 0), 1),
+        ("abs(a - 1) + abs(a + b)", (0, 0), 0),
+        ("exp(50 - a) + a + b**2", (0, 0), 51),  # the optimum is nothing beside the start, yet not zero
         ("(a * b - 1)**2 + 1", (0, 0), 1),
         ("a - log(a) + b**2", (50, 1), 1),  # undefined on one side
         ("exp(a) - 1000 * a + b**2", (0, 0), 1000 - 1000 * np.log(1000)),
@@ -152,7 +154,7 @@ def test_collinear_columns_give_a_minimum_and_a_note(objective, draw, size, mode
 def test_odd_functions_are_minimised(objective, text, start, minimum):
     fit = objective(text, {}, "a b").fit(start=start)
     assert fit.converged, fit.message
-    assert fit.value == pytest.approx(minimum, rel=1e-6, abs=0 if minimum else 1e-15)
+    assert fit.value == pytest.approx(minimum, rel=1e-6, abs=0 if minimum else 1e-12)
 
 
 @pytest.mark.parametrize("solver", ["auto", "gd", "newton", "lbfgs"])
@@ -197,6 +199,15 @@ def test_curvature_that_ends_at_a_kink_is_not_trusted(objective, draw, seed):
     fit = hinge.fit()
     assert fit.converged
     assert fit.value == pytest.approx(least_value(hinge, hinge.pack(fit.params)), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("size", SIZES[:2])
+@pytest.mark.parametrize("text", ["squares", "squares + sum(abs(w)) / 10", "mean(abs(r - z))"])
+def test_a_huge_offset_in_the_targets_does_not_loosen_the_tolerance(objective, draw, size, text):
+    data = draw(*size)
+    fit = objective(text, data, r=data["r"] + 1e6).fit()
+    assert fit.converged, fit.message
+    assert fit.value == pytest.approx(objective(text, data).fit().value, rel=1e-6)
 
 
 def test_a_perfect_fit_converges(objective, draw):

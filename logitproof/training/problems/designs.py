@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from logitproof.training.binding import in_memory
 from logitproof.training.problems.problem import Array
 
 # BLAS repacks both sides of a matrix product, which for so few classes costs more than a pass for each.
@@ -38,10 +39,6 @@ def backward(design: Any, slopes: Array) -> Array:
     return (slopes[:, None] @ design)[:, 0] if slopes.ndim > 1 and len(slopes) <= _FEW else slopes @ design
 
 
-def squared(design: Any) -> Any:
-    return design * design
-
-
 def gram(design: Any, weights: Array) -> Array:
     """`design.T @ diag(weights) @ design`"""
     if type(design) is not np.ndarray:
@@ -54,6 +51,5 @@ def gram(design: Any, weights: Array) -> Array:
 
 def copied(design: Any, rows: Array) -> Array:
     """These rows as a dense array of floats."""
-    found = design[rows]
-    found = found if type(found) is np.ndarray else found.toarray()
+    found = in_memory(design[rows], dense=True)
     return found if found.dtype in (np.float32, np.float64) else found.astype(np.float32)

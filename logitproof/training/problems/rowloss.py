@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logitproof.training.problems.designs import backward, forward, gram, ready, squared
+from logitproof.training.problems.designs import backward, forward, gram, ready
 from logitproof.training.problems.general import rows_last
 from logitproof.training.problems.problem import Array
 from logitproof.training.problems.tables import Block
@@ -75,7 +75,7 @@ class RowLoss(NamedTuple):
         design, values = self.opened(block)
         (curvatures,) = self.code.diagonal(values)
         sizes = np.abs(curvatures)
-        return [curvatures, backward(design, sizes), *([backward(squared(design), sizes)] if squares else [])]
+        return [curvatures, backward(design, sizes), *([backward(design * design, sizes)] if squares else [])]
 
     def hessian(self, block: Block) -> list[Any]:
         """The Hessian in each class's weights and intercept, class after class."""

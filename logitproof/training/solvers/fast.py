@@ -105,6 +105,7 @@ class _Descent:
 
     @property
     def _local(self) -> Linear:
+        """Rows in memory to measure the curvature on."""
         return self._gathered if self._working is self.problem else self._working
 
     def approach(self) -> Array:

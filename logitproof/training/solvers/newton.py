@@ -35,8 +35,7 @@ def newton(
         if (small or vanished) and isinstance(model, Implicit) and not near:
             near = True
             continue
-        # An optimum of zero leaves no relative tolerance, but there the step shrinks to rounding error.
-        small = small or (vanished and bool(np.abs(step).max() <= 1e-11 * np.abs(point.x).max()))
+        small = small or search.exhausted(point, gap, step)
         level, in_reach = small and model.exact, gap <= IN_REACH * allowed or problem.parabolic
         settling = level or (in_reach and may_move and isinstance(model, Definite))
         lower = _way_down(search, point, model) if small or settling else None
@@ -80,9 +79,8 @@ def _settled(search: Search, point: Point, model: Quadratic, step: Array) -> Poi
             break
         gap, last = -0.5 * float(point.gradient.dot(following)), gap
         shrinks = gap <= 1e-2 * last
-        if gap <= search.allowed(point.value) * (share if shrinks else 1e-9) or search.vanished(
-            1e8 * gap, point.value
-        ):
+        enough = search.allowed(point.value) * (share if shrinks else 1e-9)
+        if gap <= enough or search.exhausted(point, gap, following):
             return point
         if not shrinks:
             break

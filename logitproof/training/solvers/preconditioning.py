@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 
 from logitproof.training.binding import is_sparse
-from logitproof.training.problems.designs import copied
 from logitproof.training.problems.linear import Linear, Moments
 from logitproof.training.problems.problem import Array, Point
 from logitproof.training.problems.rowloss import DESIGN
@@ -28,18 +27,16 @@ class Survey:
         self.intercept = None if problem.intercept is None else problem.intercept.ravel()
         self.ridge = problem.penalty_diagonal(x)
         self.ridges = self.ridge[self.weights]
-        self.level_ridges = (
-            np.zeros(problem.classes) if self.intercept is None else self.ridge[self.intercept]
-        )
+        self.level_ridges = np.zeros(problem.classes)
+        if self.intercept is not None:
+            self.level_ridges = self.ridge[self.intercept]
         self.pilot = problem.sample(spaced(problem.rows, max(32, min(problem.rows // 16, 256))))
         design = problem.table.arrays[DESIGN]
         if is_sparse(design):
             self.filled, mean, square = (total / problem.rows for total in problem.table.total(_powers))
             self.spreads = np.maximum(square - mean**2, 0)
         else:
-            rows = copied(self.pilot.table.arrays[DESIGN], np.arange(self.pilot.rows)).astype(
-                float, copy=False
-            )
+            rows = self.pilot.table.arrays[DESIGN].astype(float)
             even = np.full(len(rows), 1 / len(rows))
             self.filled, mean = even @ (rows != 0), even @ rows
             rows -= mean
@@ -70,9 +67,8 @@ class Survey:
 def _powers(block: Block) -> list[Array]:
     """For each column of a sparse design: the count of its entries, their sum, and their sum of squares."""
     design = block[DESIGN]
-    return [
-        np.bincount(design.indices, each, design.shape[1]) for each in (None, design.data, design.data**2)
-    ]
+    powers = None, design.data, design.data**2
+    return [np.bincount(design.indices, power, design.shape[1]) for power in powers]
 
 
 class Preconditioner:
@@ -100,9 +96,7 @@ class Preconditioner:
     def first_scale(self, point: Point) -> float:
         """The length of a first step. Correlated columns make it far shorter than the diagonal says."""
         direction = self(point.gradient)
-        bend = self.survey.pilot.bend(point.x, direction) + float(
-            direction.dot(self.survey.ridge * direction)
-        )
+        bend = self.survey.pilot.bend(point.x, direction) + float(self.survey.ridge.dot(direction**2))
         return min(float(direction.dot(point.gradient)) / bend, 1.0) if 0 < bend < math.inf else 1.0
 
     def split(self, gradient: Array) -> tuple[Array, Array | None]:

@@ -38,10 +38,9 @@ class Settings:
     def __post_init__(self) -> None:
         if self.solver not in SOLVERS:
             raise InputError(f"there is no solver `{self.solver}`", hint=f"Choose from {', '.join(SOLVERS)}.")
-        for name, value in (("tol", self.tol), ("learning_rate", self.learning_rate)):
-            if (value is not None or name == "tol") and not (
-                isinstance(value, Real) and 0 < value < math.inf
-            ):
+        rate = 1 if self.learning_rate is None else self.learning_rate
+        for name, value in (("tol", self.tol), ("learning_rate", rate)):
+            if not (isinstance(value, Real) and 0 < value < math.inf):
                 raise InputError(f"`{name}` must be a positive number, not {value!r}")
         for name, count, least in (("max_iter", self.max_iter, 0), ("batch_size", self.batch_size, 1)):
             if count is not None and not (isinstance(count, Integral) and count >= least):

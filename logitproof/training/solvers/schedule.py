@@ -42,6 +42,8 @@ class Schedule:
         self._next_look = self.steps + int(10 * costs.passing(survey.pilot) / passing) + 1
         curvatures = np.abs(survey.pilot.curvatures(x))
         price = costs.building(survey.pilot.columns, survey.counts(curvatures, self._rows, cap)) / passing + 1
+        if price > 2 * left:  # far from paying, as on well-conditioned data
+            self._next_look = max(self._next_look, 2 * self.steps)
         old = self._built_from
         changed = old is None or np.abs(curvatures - old).sum() > 0.25 * curvatures.sum()
         # An early build soon goes stale, and a late one has too few steps left to serve.

@@ -70,6 +70,10 @@ class Search:
         """Whether an amount is nothing beside what has been gained, as when the objective nears zero."""
         return abs(amount) <= 1e-12 * (self.baseline - value)
 
+    def exhausted(self, point: Point, gap: float, step: Array | float) -> bool:
+        """An optimum of zero leaves no relative tolerance, but there the step shrinks to rounding error."""
+        return self.vanished(gap, point.value) and bool(np.abs(step).max() <= 1e-11 * np.abs(point.x).max())
+
     def along(
         self, start: Point, direction: Array, step: float = 1.0, flatter: float = 0.9, trials: int = 60
     ) -> tuple[Point, float] | None:

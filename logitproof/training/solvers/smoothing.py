@@ -32,11 +32,9 @@ def through_smoothing(search: Search, point: Point, rounded: Callable[[float], P
         point = min(*candidates, point, key=lambda candidate: (np.isnan(candidate.value), candidate.value))
         search.record(point.value)
         # Under a square the smooth minima are no floor, but they still close in tenfold each time.
-        gap, last = (
-            max(abs(point.value - floor.point.value), abs(floor.point.value - last) / 9),
-            floor.point.value,
-        )
-        if floor.converged and (gap <= search.allowed(point.value) / 2 or search.vanished(gap, point.value)):
+        gap = max(abs(point.value - floor.point.value), abs(floor.point.value - last) / 9)
+        near = gap <= search.allowed(point.value) / 2 or search.exhausted(point, gap, 1e3 * width)
+        if floor.converged and near:
             return Outcome(point, True, "converged")
-        width /= 10
+        width, last = width / 10, floor.point.value
     return search.unfinished(point)
