@@ -170,7 +170,21 @@ class Builder:
     def apply(self, function: str, *args: t.Node) -> t.Node:
         if function == "neg" and isinstance(args[0], t.Number):
             return self.number(-args[0].value, args[0].shape)
+        if function == "**" and (smooth := self._even_power(*args)):
+            return smooth
         return self.make(t.Apply, function, args, shape=self.broadcast(args))
+
+    def _even_power(self, base: t.Node, exponent: t.Node) -> t.Node | None:
+        """`norm(w)**2` and `abs(x)**2` without the root or the sign, whose kink at 0 the power removes."""
+        power = self.constant(exponent)
+        if power is None or power <= 0 or power % 2:
+            return None
+        match base:
+            case t.Apply("abs", (inner,)):
+                return self.apply("**", inner, exponent)
+            case t.Apply("sqrt", (t.Reduce("sum", t.Apply("**", (_, t.Number(2)))) as total,)):
+                return total if power == 2 else self.apply("**", total, self.number(power / 2))
+        return None
 
     def test(self, node: t.Node) -> t.Node:
         """A number that is used as a test is true unless it is 0."""

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from logitproof.language import domains, limits
+from logitproof.language import advice, domains, limits
 from logitproof.language import syntax as s
 from logitproof.language.case import Declaration
 from logitproof.language.constants import operate
@@ -11,7 +11,7 @@ from logitproof.language.sizes import Size
 from logitproof.language.source import InputError, Span
 from logitproof.language.spelling import nearest, plain
 
-INFINITY = ("oo", "inf")
+INFINITY = ("oo", "inf", "infinity")
 _WORDS: dict[str, Domain | None] = {
     "real": domains.REAL,
     "positive": domains.POSITIVE,
@@ -46,7 +46,8 @@ def named(word: str, args: list[s.Expr] | None, span: Span) -> Domain | None:
         return Range(_size(args[0]))
     if key not in _WORDS:
         known = [*_WORDS, "range"]
-        hint = nearest(word, known) or f"A domain is an interval, a set, or one of: {', '.join(known)}."
+        listing = f"A domain is an interval, a set, or one of: {', '.join(known)}."
+        hint = advice.DOMAINS.get(key) or nearest(word, known) or listing
         raise InputError(f"there is no domain `{word}`", span, hint)
     if args is not None:
         raise InputError("a shape goes in square brackets", span, f"For example, `{key}[N, D]`.")

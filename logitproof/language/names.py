@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from logitproof.language import syntax as s
 from logitproof.language import tree as t
+from logitproof.language.advice import for_unknown
 from logitproof.language.calculus import CALCULUS, PROPERTIES
 from logitproof.language.case import Declaration, Definition, Scope
 from logitproof.language.declarations import INFINITY
@@ -16,17 +17,6 @@ from logitproof.language.traversal import free_uses, scoped
 
 CONSTANTS = frozenset({"pi", "True", "False", "None", "newaxis", "...", *INFINITY})
 FUNCTIONS = frozenset({*LIBRARY, *CALCULUS, *PROPERTIES})
-_HINTS = {
-    "e": "For Euler's number, write `exp(x)`.",
-    "T": "A transpose is written `X.T`.",
-    "I": "The identity matrix is `eye(D)`.",
-    "sigma": "The logistic function is `sigmoid` or `σ`.",
-    "gamma": "The gamma function is `exp(gammaln(x))`, for positive x.",
-    "arcsin": "For |x| < 1, write `arctan(x / sqrt(1 - x**2))`.",
-    "arccos": "For |x| < 1, write `pi / 2 - arctan(x / sqrt(1 - x**2))`.",
-    "reshape": "Add an axis with `x[:, None]`. Nothing else changes a shape.",
-    "tr": "Did you mean `trace`?",
-}
 
 
 @dataclass(frozen=True)
@@ -118,7 +108,7 @@ class Names:
         known = [other for other, meaning in self._meanings.items() if is_function(meaning) == called]
         known += sorted(FUNCTIONS) if called else [*frame.locals, "pi"]
         fallback = "Define it under [define]." if called else "Declare it under [symbols]."
-        hint = (called == (len(name) > 1) and _HINTS.get(name)) or nearest(name, known) or fallback
+        hint = for_unknown(name, called, known) or nearest(name, known) or fallback
         raise InputError(f"unknown {'function' if called else 'name'} `{name}`", use.span, hint)
 
 

@@ -1,6 +1,8 @@
 """Read formulas and declarations. The grammar is that of Python's expressions; nothing is executed."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
 
@@ -32,6 +34,16 @@ _MODULES = frozenset(
     {"np", "numpy", "jnp", "jax", "math", "scipy", "sp", "special", "linalg", "torch", "sympy"}
 )
 _SUBMODULES = frozenset({"linalg", "special", "numpy", "scipy", "nn", "functional"})
+# PyTorch's `F` is also a name for a matrix, but no method of these names takes an array.
+_FUNCTIONAL = re.compile(
+    r"(log_?)?(softmax|sigmoid)|tanh|relu|softplus|normalize|one_hot|cosine_similarity|kl_div"
+    r"|.*(entropy|_loss).*"
+)
+# Where a library's default is not ours: the argument that it implies.
+_IMPLIED: dict[tuple[str, str], tuple[str, s.Expr]] = {
+    **{("torch", name): ("ddof", s.Number(Fraction(1))) for name in ("var", "std")},
+    **{("special", name): ("axis", s.Name("None")) for name in ("softmax", "log_softmax")},
+}
 _HINTS = {
     "|": "Write `abs(x)` or `norm(x)`.",
     "or": "For a length, write `norm(x)`.",
@@ -45,6 +57,7 @@ _HINTS = {
     ">": "The comparisons are `== != < <= > >=`.",
     "<": "The comparisons are `== != < <= > >=`.",
     "≈": "Claims are exact. Bound the difference: `abs(a - b) < 0.001`.",
+    **dict.fromkeys("⇒⟹→", 'Put what a claim assumes in `given`, as in given = ["x > 0"].'),
     "∇": "Write `grad(f, w)`.",
     "∂": "Write `diff(f, x)`.",
     "∑": "Write `sum(x)` or `sum(x[n] for n in range(N))`.",
@@ -125,6 +138,10 @@ class _Parser:
             before.kind in ("name", "number") or before.text in (")", "]")
         ):
             hint = "Write `*` to multiply, and brackets around the argument of a function."
+        if self.sees(">") and before.text in ("-", "=", "==") and before.end == token.start:
+            hint = _HINTS["⇒"]
+        if before.text in ("+", "-") and self.sees(")") and self.tokens[self.place - 2].kind == "number":
+            hint = "For a limit from one side, declare the symbol on that side, for instance as `positive`."
         typed = self.text[token.start : token.end][:40]
         return self.error(
             f"expected {wanted}, found `{typed if typed.isprintable() else ascii(typed)}`", hint
@@ -285,13 +302,27 @@ class _Parser:
 
     def named(self) -> s.Expr:
         first, name = self.next, self.name()
-        if name in _MODULES and self.sees(".") and self.tokens[self.place + 1].text not in ("T", "shape"):
-            self.advance()
-            while (name := self.name()) in _SUBMODULES and self.take("."):
-                pass
+        module = ""
+        if self.sees(".") and self.is_module(name):
+            while (not module or name in _SUBMODULES) and self.take("."):
+                module, name = name, self.name()
             if name == "e":
                 return s.Call("exp", (s.Number(Fraction(1), span=self.since(first)),), span=self.since(first))
-        return self.call(name, first) if self.sees("(") else s.Name(name, span=self.since(first))
+        if not self.sees("("):
+            return s.Name(name, span=self.since(first))
+        call = self.call(name, first)
+        if (module, name) in _IMPLIED:
+            key, value = _IMPLIED[module, name]
+            if key not in dict(call.keywords) and (key != "axis" or len(call.args) == 1):
+                return replace(call, keywords=(*call.keywords, (key, replace(value, span=call.span))))
+        return call
+
+    def is_module(self, name: str) -> bool:
+        """Whether the name before the next `.` is a library's, and not an array's."""
+        member = self.tokens[self.place + 1].text
+        if name == "F":
+            return bool(_FUNCTIONAL.fullmatch(member)) and not (self.sees(")", 3) or self.sees("=", 4))
+        return name in _MODULES and member not in ("T", "shape")
 
     def call(self, name: str, first: Token, owner: s.Expr | None = None) -> s.Call:
         args: list[s.Expr] = [] if owner is None else [owner]
@@ -332,6 +363,8 @@ class _Parser:
         first, name = self.advance(), self.name()
         if not self.take("in"):
             raise self.unexpected("`in`")
+        if self.next.text.endswith(".") and self.next.kind == "number":  # as in `1..K`
+            raise self.error("a loop runs over a range", f"Write `for {name} in range(N)`: it counts from 0.")
         over = self.operation(OR)
         if not (isinstance(over, s.Call) and over.name in ("range", "arange")):
             raise InputError(
@@ -373,5 +406,8 @@ class _Parser:
         while self.sees("["):
             axes += self.listed(self.expression, "]")
         if self.next.kind != "end":
-            raise self.error("expected a shape in square brackets, or the end", "For example, `real[N, D]`.")
+            hint = "For example, `real[N, D]`."
+            if self.binding() == COMPARISON or self.sees("+"):
+                hint = "For a bound, write `positive`, `nonnegative`, or an interval such as `(0, 1]`."
+            raise self.error("expected a shape in square brackets, or the end", hint)
         return domain, axes

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from logitproof.language import calculus, limits, loops
+from logitproof.language import advice, calculus, limits, loops
 from logitproof.language import syntax as s
 from logitproof.language import tree as t
 from logitproof.language.building import Builder, described
@@ -229,7 +229,10 @@ class Resolver:
     def _built_in(self, name: str, expr: s.Call, frame: Frame) -> t.Node:
         b = self.builder
         if name in calculus.PROPERTIES:
-            raise b.error(f"`{name}(...)` is a whole claim, and cannot be part of a formula or of `given`")
+            raise b.error(
+                f"`{name}(...)` is a whole claim, and cannot be part of a formula or of `given`",
+                'To show that it fails, claim it and add expect = "refuted".',
+            )
         if name in calculus.CALCULUS:
             return self._calculus(name, expr, frame)
         match expr.args:
@@ -325,13 +328,15 @@ def bind(call: s.Call, *parameters: str) -> list[s.Expr]:
                 f"`{key}` is not an argument that `{call.name}` lacks", value.span, nearest(key, rest)
             )
     if len(call.args) + len(keywords) != len(parameters):
-        raise _miscounted(call, len(parameters), len(parameters))
+        hint = advice.USAGE.get(call.name) or f"Write `{call.name}({', '.join(parameters)})`."
+        raise _miscounted(call, len(parameters), len(parameters), hint)
     return [*call.args, *(keywords[name] for name in rest)]
 
 
-def _miscounted(call: s.Call, least: int, most: int) -> InputError:
+def _miscounted(call: s.Call, least: int, most: int, hint: str | None = None) -> InputError:
     wanted = f"{least} to {most} arguments" if least < most else f"{least} argument{'s' * (least != 1)}"
-    return InputError(f"`{call.name}` takes {wanted}, not {len(call.args) + len(call.keywords)}", call.span)
+    count = len(call.args) + len(call.keywords)
+    return InputError(f"`{call.name}` takes {wanted}, not {count}", call.span, hint)
 
 
 @cache

@@ -148,7 +148,15 @@ def test_repeated_calls_share_their_nodes():
         ("diff(x, 2 * x) == 0", (), "can be varied"),
         ("at(picked, i, K) == 0", (), "index"),
         ("x < oo", (), "limit"),
-        ("not convex(x, x)", (), "whole claim"),
+        ("not convex(x, x)", (), 'expect = "refuted"'),
+        ("convex(loss)", (), "`convex(f, w)`"),
+        ("hessian(loss, w, x) == 0", (), "jacobian(grad(f, w), v)"),
+        ("at(loss, w, 0, x, 0) == 0", (), "at(at("),
+        ("dloss/dw == 0", (), "`grad(f, w)`"),
+        ("z[k] == 0", (), '"range(K)"'),
+        ("F.one_hot(i, K) == 0", (), "eye(K)[label]"),
+        ("F.normalize(w) == 0", (), "x / norm(x"),
+        ("w.detach() == 0", (), "held fixed"),
         ("theta(x) == 0", (), "not a function"),
         ("9**9**9**9 == 0", (), "digits"),
         ("eye(10**9) == 0", (), "at most"),
@@ -183,3 +191,22 @@ def test_a_broken_definition_that_no_claim_uses_is_reported_once():
     messages = [error.message for error in Checker(case.scope).faults(case.claims)]
     for message, words in zip(messages, ["broadcast", "`nothing`", "further down", "its own"], strict=True):
         assert words in message
+
+
+@pytest.mark.parametrize(
+    ("kinked", "smooth"),
+    [
+        ("norm(w)**2", "sum(w**2)"),
+        ("square(norm(X, axis=1))", "sum(X**2, axis=1)"),
+        ("norm(X)**4", "sum(X**2)**2"),
+        ("abs(w)**2", "w**2"),
+    ],
+)
+def test_an_even_power_has_no_kink(kinked, smooth):
+    checker = Checker(parse_case(CASE).scope)
+    assert node(kinked, checker) is node(smooth, checker)
+
+
+@pytest.mark.parametrize("text", ["norm(w)**3", "norm(w)**-2", "abs(x)**0", "sqrt(x)**2", "sqrt(sum(w))**2"])
+def test_any_other_power_keeps_its_base(text):
+    assert node(text).args[0].function in ("sqrt", "abs")

@@ -21,6 +21,10 @@ from logitproof.language.source import InputError
         ("limit(f, x, -∞)", "limit(f, x, -oo)"),
         ("a\u00a0+\n  b  # a remark", "a + b"),
         ("f(a, b,)", "f(a, b)"),
+        ("F.softmax(z, dim=-1) + torch.nn.functional.relu(z)", "softmax(z, dim=-1) + relu(z)"),
+        ("F.softmax(dim=0) + F.relu() + F.sum(0)", "softmax(F, dim=0) + relu(F) + sum(F, 0)"),
+        ("torch.var(x) + torch.std(X, 0) + np.var(x)", "var(x, ddof=1) + std(X, 0, ddof=1) + var(x)"),
+        ("scipy.special.softmax(Z) + special.softmax(Z, 0)", "softmax(Z, axis=None) + softmax(Z, 0)"),
         ("a if t else b", "where(t, a, b)"),
     ],
 )
@@ -44,6 +48,10 @@ def test_a_literal_is_exact_and_lambda_is_a_name():
         ("a < 0 & b < 0", 7, "Write `and`"),
         ("z[::2]", 4, "step"),
         ("sum(v for v in z)", 16, "range"),
+        ("sum(z[k] for k in 1..K)", 19, "counts from 0"),
+        ("a > 0 -> a**3 > 0", 8, "`given`"),
+        ("a > 0 => a**3 > 0", 8, "`given`"),
+        ("limit(f, x, 0+)", 15, "one side"),
         ("1e999999999", 1, "digits"),
         ("(" * 5000 + "x" + ")" * 5000, 201, "nested"),
         ("-" * 5000 + "x", 1001, "deep"),
@@ -84,6 +92,16 @@ def test_declarations(text, shown):
 def test_bad_declarations(text):
     with pytest.raises(InputError):
         parse_declaration("x", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("real > 0", "`positive`"), ("R+", "`positive`"), ("vector[n]", "`real[N]`"), ("Bool[n]", "`{0, 1}`")],
+)
+def test_a_domain_from_elsewhere_is_told_its_spelling(text, words):
+    with pytest.raises(InputError) as caught:
+        parse_declaration("x", text)
+    assert words in caught.value.hint
 
 
 def test_what_is_printed_parses_back():
