@@ -3,11 +3,14 @@
 import csv
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from logitproof.language.source import InputError
+from logitproof.language.source import InputError, Span
+
+if TYPE_CHECKING:
+    from logitproof.language.syntax import Expr
 
 
 def option(metavar: str, text: str, *flags: str, **limits: Any) -> Any:
@@ -27,3 +30,9 @@ def pairs(flag: str, options: list[str] | None) -> Iterator[tuple[str, str]]:
             if not (name.strip() and text.strip()):
                 raise InputError(f"{flag} takes NAME=VALUE, not `{pair}`")
             yield name.strip(), text
+
+
+def formula(flag: str, text: str) -> "Expr":
+    from logitproof.language.parsing import parse
+
+    return parse(text, Span(flag, 1, 1, len(text), text))

@@ -4,12 +4,17 @@ from typing import Annotated
 
 import typer
 
+from logitproof.cli.options import formula, option
+
 
 def predict(
     model: Annotated[str, typer.Argument(help="A model saved by `train --output`.")],
     data: Annotated[str, typer.Argument(help="A CSV or .npz file, or `digits` for the held-out digits.")],
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the CSV there.")
+    ] = None,
+    also: Annotated[
+        list[str] | None, option("FORMULA", "Add a column, such as a fitted spread. Repeatable.")
     ] = None,
 ) -> None:
     """Write a saved model's prediction for each row, as CSV.
@@ -25,7 +30,8 @@ def predict(
     fitted = load_model(model)
     table = fitted.read(data)
     outputs = fitted.outputs(table)
-    text = fitting.to_csv(fitted.predictions(outputs))
+    more = {each: fitted.column(formula("--also", each), table) for each in also or ()}
+    text = fitting.to_csv(fitted.predictions(outputs) | more)
     if output:
         write_atomically(output, text)
     else:

@@ -8,15 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from logitproof.cli.options import option, pairs, split
-from logitproof.language.source import InputError, Span
-
-if TYPE_CHECKING:
-    from logitproof.language.syntax import Expr
+from logitproof.cli.options import formula, option, pairs, split
+from logitproof.language.source import InputError
 
 
 class Format(StrEnum):
@@ -38,7 +35,7 @@ def train(
     ignore: Annotated[list[str] | None, option("A,B", "Columns to leave out.")] = None,
     classes: Annotated[list[str] | None, option("A,B", "Keep these classes, in this order.")] = None,
     bind: Annotated[list[str] | None, option("SYMBOL=A,B", "Give a symbol these columns.")] = None,
-    values: Annotated[list[str] | None, option("NAME=VALUE", "Set a symbol or a dimension.", "--set")] = None,
+    values: Annotated[list[str] | None, option("A=1,B=2", "Set symbols or dimensions.", "--set")] = None,
     minimize: Annotated[str | None, option("FORMULA", "The objective.")] = None,
     maximize: Annotated[str | None, option("FORMULA", "The objective, if more is better.")] = None,
     wrt: Annotated[list[str] | None, option("A,B", "The symbols to fit.")] = None,
@@ -81,12 +78,14 @@ def train(
         "ignore": split(ignore),
         "classes": split(classes),
         "bind": {name: split([text]) for name, text in pairs("--bind", bind)},
-        "values": {name: _formula("--set", text) for name, text in pairs("--set", values)},
-        "objective": _formula("--minimize", minimize) or _formula("--maximize", maximize),
+        "values": {name: formula("--set", text) for name, text in pairs("--set", values)},
+        "objective": (minimize and formula("--minimize", minimize))
+        or (maximize and formula("--maximize", maximize))
+        or None,
         "maximize": bool(maximize) if minimize or maximize else None,
         "wrt": split(wrt),
         "response": response,
-        "predict": _formula("--predict", predict),
+        "predict": formula("--predict", predict) if predict else None,
         "holdout": holdout,
         "test": test,
         "solver": solver and solver.lower(),
@@ -134,12 +133,6 @@ def train(
     if form is Format.json:
         typer.echo(fitting.to_json(records))
     raise typer.Exit(0 if all(result.ok for result, _, _ in records) else 1)
-
-
-def _formula(flag: str, text: str | None) -> "Expr | None":
-    from logitproof.language.parsing import parse
-
-    return None if text is None else parse(text, Span(flag, 1, 1, len(text), text))
 
 
 @contextmanager

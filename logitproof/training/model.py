@@ -15,8 +15,9 @@ from logitproof.language import syntax
 from logitproof.language.case import Definition, Scope
 from logitproof.language.checking import Checker
 from logitproof.language.parsing import parse, parse_declaration, parse_signature
-from logitproof.language.printing import show, show_declaration
+from logitproof.language.printing import show, show_declaration, show_shape
 from logitproof.language.runs import Label, data_source
+from logitproof.language.sizes import Size
 from logitproof.language.source import InputError
 from logitproof.training.data import coding
 from logitproof.training.data.coding import Feature
@@ -59,6 +60,17 @@ class Model:
         parts = [f.column for f in self.target] if len(self.target) > 1 else range(outputs.shape[1])
         names = ["prediction"] if outputs.shape[1] == 1 else [f"prediction_{part}" for part in parts]
         return dict(zip(names, outputs.T.tolist(), strict=True))
+
+    def column(self, formula: syntax.Expr, table: Table) -> list[float]:
+        """Another formula of the fitted model, such as a spread, with one value for each row."""
+        node, rows = Checker(self.scope).expression(formula), self.predictor.rows
+        if unknown := sorted(symbols_of(node).keys() - self.values.keys() - self.inputs.keys()):
+            raise InputError(f"`{unknown[0]}` is neither fitted, set nor an input", formula.span)
+        if node.shape != (Size.of(rows),):
+            message = f"a column needs the shape [{rows}], but this has {show_shape(node.shape)}"
+            raise InputError(message, formula.span)
+        other = replace(self, predictor=Predictor(formula, node, "value", rows))
+        return other.outputs(table).ravel().tolist()
 
     def known_score(self, table: Table, outputs: np.ndarray) -> float | None:
         """The score, unless some answers are still to be filled in."""
@@ -159,6 +171,8 @@ class Model:
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     path = os.fspath(path)
+    if path.lower().endswith((".csv", ".tsv", ".toml")):
+        raise InputError(f"{path} is not a saved model", hint="The model comes first: `predict MODEL DATA`.")
     with open_archive(path) as archive:
         arrays = dict(archive)
     try:
@@ -189,7 +203,8 @@ def _model(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model
     if header["kind"] not in ("probability", "score", "value"):
         raise ValueError(f"there is no kind of prediction `{header['kind']}`")
     inputs = {name: tuple(map(_feature, features)) for name, features in header["inputs"].items()}
-    needed = [name for name in symbols_of(node) if name not in inputs]
+    saved = [name for name in symbols if f"values.{name}" in arrays]
+    needed = [name for name in (*symbols_of(node), *saved) if name not in inputs]
     return Model(
         scope,
         Predictor(formula, node, header["kind"], header["rows"]),

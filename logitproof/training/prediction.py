@@ -81,8 +81,9 @@ def find_predictor(checker: Checker, roles: Roles, run: Run) -> Predictor | None
         for formula, node in (parts | linked).items():
             if test(node):
                 return Predictor(formula, node, probe.kind(node), roles.rows)
+        weaker = probe.decides_alike if roles.classifies else probe.is_likeliest
         for formula, node in parts.items():
-            if roles.classifies and probe.decides_alike(node):
+            if weaker(node):
                 return Predictor(formula, node, probe.kind(node), roles.rows)
     return None
 
@@ -223,12 +224,20 @@ class _Probe:
 
     def is_best_guess(self, node: tree.Node) -> bool:
         """Whether a row with this response leaves the loss no reason to move its prediction."""
+        return self._is_least(node, self.main)
+
+    def is_likeliest(self, node: tree.Node) -> bool:
+        """Whether it is the response of least loss, as a mean is even where the spread is fitted too."""
+        return self._is_least(node, self.response.name)
+
+    def _is_least(self, node: tree.Node, moved: str) -> bool:
+        """With this response, whether the loss is at a minimum in the symbol that is `moved`."""
         guess = {self.response.name: self.evaluate(node, {})}
-        least, main = self.evaluate(self.roles.node, guess), self.values[self.main]
-        step = self.random.normal(size=main.shape) * np.abs(main)
+        least, start = self.evaluate(self.roles.node, guess), (self.values | guess)[moved]
+        step = self.random.normal(size=start.shape) * np.abs(start)
         rises = np.array(
             [
-                self.evaluate(self.roles.node, guess | {self.main: main + size * step}) - least
+                self.evaluate(self.roles.node, guess | {moved: start + size * step}) - least
                 for size in (1e-4, -1e-4, 0.5, -0.5)
             ]
         )

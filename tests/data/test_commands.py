@@ -208,3 +208,64 @@ def test_a_model_that_cannot_be_trusted_is_refused(cli, header, arrays, cause):
     np.savez("model.npz", **saved | {"model": np.array(text.encode())} | arrays)
     with pytest.raises(InputError, match=cause):
         cli("predict", "model.npz", FIXTURES / "shops.csv")
+
+
+HETEROSCEDASTIC = """
+[symbols]
+X = "real[N, D]"
+y = "real[N]"
+w = "real[D]"
+v = "real[D]"
+b = "real"
+
+[define]
+sigma = "exp(X @ v)"
+mu = "X @ w + b"
+L = "mean((y - mu)**2 / (2 * sigma**2) + log(sigma))"
+"""
+
+
+@pytest.fixture
+def doses(write):
+    """A response whose spread grows with the dose."""
+    random = np.random.default_rng(0)
+    dose = random.uniform(-1, 1, 400)
+    table = pd.DataFrame({"dose": dose, "y": 1 + 9 * dose + np.exp(dose) * random.normal(size=400)})
+    return write("doses.csv", table.to_csv(index=False))
+
+
+def test_a_likelihood_with_a_fitted_spread_predicts_its_mean_and_can_add_the_spread(
+    write, train, predict, doses
+):
+    fit = train(write("case.toml", HETEROSCEDASTIC), doses, "-o", "model.npz")
+    assert fit["predict"] == "mu" and fit["r2"] > 0.9
+    found = predict("model.npz", doses, "--also", "sigma")
+    np.testing.assert_allclose(found["sigma"], np.exp(pd.read_csv(doses)["dose"] * fit["params"]["v"][0]))
+    for formula, cause in [("y - mu", "neither fitted"), ("w", "needs the shape"), ("sigm", "`sigma`")]:
+        with pytest.raises(InputError, match=cause):
+            predict("model.npz", doses, "--also", formula)
+    with pytest.raises(InputError, match="model comes first"):
+        predict(doses, "model.npz")
+
+
+@pytest.mark.parametrize("column", ["dose", "y"])
+def test_a_missing_value_is_an_error_on_either_side_of_the_split(write, cli, doses, column):
+    write("case.toml", HETEROSCEDASTIC)
+    for row in range(10):
+        table = pd.read_csv(doses).head(10)
+        table.loc[row, column] = None
+        # Nothing predicts under this objective, so the held-out rows are never scored.
+        with pytest.raises(InputError, match="missing"):
+            cli(
+                "train",
+                "case.toml",
+                write("gap.csv", table.to_csv(index=False)),
+                "--minimize",
+                "mean(y * sigma)",
+            )
+
+
+def test_every_setting_without_a_value_is_named_at_once(write, cli, doses):
+    write("case.toml", HETEROSCEDASTIC.replace("[define]", 'T = "positive"\nlam = "positive"\n[define]'))
+    with pytest.raises(InputError, match="`T`, `lam` have no value"):
+        cli("train", "case.toml", doses, "--minimize", "L / T + lam * w @ w")

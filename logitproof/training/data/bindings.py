@@ -102,6 +102,11 @@ def _bind_data(checker: Checker, roles: Roles, run: Run, sizes: dict[str, int], 
 
     if test is None and response and run.holdout and (held := _held_out(codes, run)).any():
         train, test, codes = train.take(~held), train.take(held), codes[~held]
+        # A faulty row must fail the run before the fit, whichever side of the split it fell on.
+        for symbol in roles.inputs:
+            coding.bound_value(symbol, rows, test, inputs[symbol.name])
+        if not classes:
+            coding.bound_value(response, rows, test, target)
     if most is not None and len(train) > most:
         chosen = np.random.default_rng(0).choice(len(train), most, replace=False)
         train, codes = train.take(chosen), codes[chosen]

@@ -86,8 +86,12 @@ def find_roles(checker: Checker, run: Run) -> Roles:
     others = [symbol for symbol in free if symbol not in data]
     params = [symbols[name] for name in run.wrt] or [symbol for symbol in others if not _is_setting(symbol)]
     if unset := [symbol.name for symbol in others if symbol not in params]:
-        hint = f"Give it one with `set` ({unset[0]}=VALUE), or list it in `wrt` to fit it."
-        raise InputError(f"`{unset[0]}` has no value", run.place("set"), hint)
+        example = ",".join(f"{name}=VALUE" for name in unset)
+        hint = (
+            f"Give {'each' if unset[1:] else 'it'} one with `set` ({example}), or list it in `wrt` to fit it."
+        )
+        names = ", ".join(f"`{name}`" for name in unset)
+        raise InputError(f"{names} {'have' if unset[1:] else 'has'} no value", run.place("set"), hint)
     if not params:
         raise InputError(f"`{show(objective)}` has no parameter to fit", run.span)
     if not run.data and not run.wrt:
