@@ -52,4 +52,4 @@ def is_shared(var: Var) -> bool:
 
 def is_given(var: Var) -> bool:
     """Whether it is plainly free: data, a parameter or a constant, and not something computed from them."""
-    return is_shared(var) or letter_of(var) in INPUTS | LABELS or var.stem in ("A", "c")
+    return is_shared(var) or letter_of(var) in INPUTS | LABELS or var.stem in ("A", "c", "sigma", "Sigma")

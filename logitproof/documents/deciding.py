@@ -76,8 +76,9 @@ def _against(link: Link, left: Node, effort: Effort) -> Decision:
     for reading, checker, goal in _checked(readings):
         look = _look(goal)
         # A reading under which both sides vanish, or that is about nothing, would make any slip true.
-        if (look == "zero" and not has_zero) or (look == "empty" and first):
-            readings.reject("it is empty under every reading", open=True)
+        # One in which the left side alone vanishes has most likely taken two things for one.
+        if look == "void" or (look == "zero" and not has_zero) or (look == "empty" and first):
+            readings.reject("its left side is 0, or nowhere defined, as it was read", open=True)
             continue
         if not reading.remarks.excuses:
             first = first or reading
@@ -129,7 +130,7 @@ def claim_of(reading: Reading) -> Claim:
     return Claim("", reading.check, reading.given)
 
 
-def _look(goal: Goal) -> Literal["holds", "fails", "mixed", "zero", "empty"]:
+def _look(goal: Goal) -> Literal["holds", "fails", "mixed", "void", "zero", "empty"]:
     """What floats show at a few points. Most readings fail, and only the reported one needs certifying."""
     from logitproof.verifying.refuting import questions, searching, sizing
 
@@ -140,14 +141,16 @@ def _look(goal: Goal) -> Literal["holds", "fails", "mixed", "zero", "empty"]:
     with np.errstate(all="ignore"):
         for sizes in islice(sizing.candidates(question), 2):
             screen = search.screen(sizes, search.draw(sizes, {"plain": 48 if question.given else 12}))
-            if (far := screen.broken & (screen.excess > _FAR)).any():
-                # Rounding can part the sides of a true claim, but not at most points.
-                return "fails" if 3 * far.sum() > 2 * screen.defined.sum() else "mixed"
             seen |= bool(screen.defined.any())
             moved |= bool((abs(screen.batch.value(question.left)) * screen.defined > _FAR**2).any())
-    unseen = not seen and any(
-        not isinstance(symbol.domain, Range) for test in question.equations for symbol in _symbols(test)
-    )
+            if (far := screen.broken & (screen.excess > _FAR)).any():
+                # Rounding can part the sides of a true claim, but not at most points.
+                return (
+                    "void" if not moved else "fails" if 3 * far.sum() > 2 * screen.defined.sum() else "mixed"
+                )
+    # Floats never hit the points at which real numbers satisfy an equation.
+    symbols = (symbol for test in question.equations for symbol in _symbols(test))
+    unseen = not seen and any(not isinstance(symbol.domain, Range) for symbol in symbols)
     return "holds" if moved or unseen else "zero" if seen else "empty"
 
 

@@ -85,7 +85,8 @@ class Definer:
         if name.parameters is None and self._is_solution(head, first):
             return Entry(statement, end, reason="it gives a value to a parameter")
         if first is None:
-            if name.parameters is not None or not customs.is_given(head):
+            lettered = any(token.text.isalpha() for token in others[0].tokens)
+            if name.parameters is not None or (lettered and not customs.is_given(head)):
                 self._define(end, name, others)
             return Entry.unreadable(statement, end, others[0])
         if name.parameters is None and _lists_entries(head, first):
@@ -183,6 +184,7 @@ def _lists_entries(head: Var, node: Node) -> bool:
     if isinstance(node, n.Product):
         return getattr(node.items[0], "op", "") == "list" and isinstance(n.core(n.bare(node.items[-1])), Var)
     own = any(var.family.lower() == head.family.lower() for var in node.variables)
+    own |= customs.is_given(head) and not isinstance(node, Var) and not n.is_constant(node)
     if isinstance(node, Var):
         return own and bool(node.indices) and not head.indices
     return isinstance(node, n.Table | n.Group) and (own or n.DOTS in node.inside)

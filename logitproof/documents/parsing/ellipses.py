@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from logitproof.documents import notation as n
 from logitproof.documents.notation import Node, Var
+from logitproof.documents.parsing.scripts import DATA
 
 _INDEX = Var("r", tex="r")
 
@@ -32,6 +33,8 @@ def _run(items: Sequence[Node], op: str) -> tuple[int, int, Node] | None:
     if items.count(n.DOTS) != 1 or items[-1] == n.DOTS:
         return None
     gap = items.index(n.DOTS)
+    if any(var.layer.isalpha() or var.example for var in items[gap + 1].variables):
+        items = [n.rewritten(item, _as_example) for item in items]
     last = items[gap + 1]
     for stop in dict.fromkeys(index for var in last.variables for index in var.all_indices if n.size(index)):
         for first in range(max(0, gap - 5), gap):
@@ -43,10 +46,19 @@ def _run(items: Sequence[Node], op: str) -> tuple[int, int, Node] | None:
     return None
 
 
+def _as_example(node: Node) -> Node:
+    """In a run, the superscripts of `x^{(1)}` and `x^{(m)}` number examples and not layers."""
+    if not isinstance(node, Var) or len(node.layer) != 1 or not node.layer.isalnum() or node.stem not in DATA:
+        return node
+    example = n.Num(Fraction(node.layer)) if node.layer in "0123456789" else Var(node.layer, tex=node.layer)
+    return replace(node, layer="", example=example, tex=node.tex.rpartition("^")[0])
+
+
 def _at(term: Node, old: Node, new: Node) -> Node:
     def change(node: Node) -> Node:
         if not isinstance(node, Var):
             return replace(node, place=None)
-        return replace(node, subs=tuple(new if sub == old else sub for sub in node.subs), place=None)
+        subs = tuple(new if sub == old else sub for sub in node.subs)
+        return replace(node, subs=subs, example=new if node.example == old else node.example, place=None)
 
     return n.rewritten(term, change)

@@ -23,7 +23,7 @@ _DIFFERENTIAL = re.compile(
 )
 _PARAMETERS = {r"\theta", r"\Theta", r"\beta", r"\phi", "w", "W", "b", ",", r"\mathbf", "{", "}"}
 _MODELS = {"h", "f", "p", "P", "g", "J", "L", "H", "y_hat", "sigma", "pi"}
-_DATA = {"x", "y", "z", "t", "a", "h", "s", "y_hat", "X", "Y", "C", "o"}
+DATA = {"x", "y", "z", "t", "a", "h", "s", "y_hat", "X", "Y", "C", "o"}
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Habits:
         """Whether a superscript letter numbers the examples."""
         if bracketed:
             return text == "i" or (text in self.summed and text not in ("l", "ell")) or text in ("j", "n")
-        return stem in _DATA and (text == "i" or (text in self.summed and text in "jnmk"))
+        return stem in DATA and (text == "i" or (text in self.summed and text in "jnmk"))
 
     def layer(self, stem: str, text: str) -> bool:
         """Whether a superscript with no brackets is part of the name."""

@@ -321,6 +321,8 @@ class _Parser(Cursor):
                 return n.Group((n.Terms((self.fraction(top[1:], bottom),), (True,)),))
             if top[0] == bottom[0] or {top[0], bottom[0]} == {"d", r"\partial"}:
                 return self.derivative(top, bottom)
+        if top and top[0] == r"\partial" and isinstance(self.inner(bottom), Var):
+            return self.derivative(top, [top[0], *bottom])  # the lower sign is often forgotten
         return n.Quotient(self.inner(top), self.inner(bottom))
 
     def derivative(self, top: Texts, bottom: Texts) -> Node:

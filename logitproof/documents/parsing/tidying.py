@@ -134,6 +134,8 @@ list(_customary.expand(Stream(tokenize(Source("", _CUSTOMARY)))))
 
 def tidy(tokens: Sequence[Token]) -> list[Token]:
     tokens = list(Macros(_customary.table).expand(Stream(tokens)))
+    if len({r"\lvert", r"\rvert"} & {token.text for token in tokens}) == 1:  # the bar of `p(y | x)`
+        tokens = [token.spelt("|") if token.text in (r"\lvert", r"\rvert") else token for token in tokens]
     tidied: list[Token] = []
     for token in _words(_Tidier(tokens).run()):
         pair = tidied[-1].text + token.text if tidied else ""

@@ -48,7 +48,7 @@ def _match(sheet: Sheet, array: Value, other: Value) -> None:
         return
     rank = array.rank
     if all(use.var.stem.lower() in ("b", "c") or use.var.numerals == "0" for use in other.loose):
-        data = any(sheet.symbols[name].var.stem == "X" for name in sheet.free(array.expr))
+        data = any(use.stem == "X" for name in sheet.free(array.expr) for use in sheet.symbols[name].uses)
         rank = sheet.choices.pick("bias", (rank - 1, rank) if data or rank > 1 else (rank, rank - 1))
     if rank > other.rank:
         sheet.widen(other.loose, rank)

@@ -177,12 +177,7 @@ def _symmetric(sheet: Sheet, tr: Translator, names: list[str]) -> None:
     for name in names:
         symbol = sheet.symbols[name]
         square = len(symbol.axes) == 2 and symbol.axes[0].root is symbol.axes[1].root
-        if (
-            not square
-            or symbol.domain != REAL
-            or customs.is_input(symbol.var)
-            or customs.is_weight(symbol.var)
-        ):
+        if not square or symbol.domain != REAL or customs.is_input(symbol.var):
             continue
         covariance = symbol.var.stem == "Sigma"
         if sheet.choices.pick(f"{name} is symmetric", (covariance, not covariance)):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from logitproof.documents import customs
 from logitproof.documents import notation as n
 from logitproof.documents.notation import Node, Unreadable, Var
-from logitproof.documents.translating import functions, names, symbols
+from logitproof.documents.translating import algebra, functions, names, symbols
 from logitproof.documents.translating.values import Frame, Value, call, compared
 from logitproof.language import syntax as s
 
@@ -20,6 +20,9 @@ CALCULUS = frozenset({"grad", "diff", "jacobian"})
 
 
 def derivative(tr: Translator, body: Node, targets: Sequence[Node], frame: Frame) -> Value:
+    match targets:
+        case [n.Transposed(base)]:
+            return algebra.transposed(tr.sheet, derivative(tr, body, [base], frame))
     varied = [tr.value(target, frame) for target in targets]
     value = _subject(tr, n.bare(body), targets, varied, frame)
     for target in varied:

@@ -115,7 +115,8 @@ def is_function(tr: Translator, node: n.Applied, frame: Frame) -> bool:
     """Whether `a(...)` is a call and not a product."""
     head, items = node.head, node.group.items
     if isinstance(head, n.Power):
-        return isinstance(head.base, Var) and _is_known_function(tr, head.base)
+        inverse = head.exponent == n.MINUS_ONE and n.letter(head.base) in ("f", "g", "h", "s", "phi", "Phi")
+        return inverse or (isinstance(head.base, Var) and _is_known_function(tr, head.base))
     if not isinstance(head, Var):
         return isinstance(head, n.Primed)
     if len(items) > 1:
