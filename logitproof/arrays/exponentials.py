@@ -143,6 +143,17 @@ def _brackets(s: Sum) -> Sum:
     return s
 
 
+def opened(s: Sum, cancels: Pairs) -> Sum:
+    """`k - (r + k) * sigmoid(u)` with its bracket multiplied out, if then two terms become one."""
+    for p, c in s if 1 < len(s) <= _MOST_TERMS else ():
+        for atom, k in p.powers if _binomials(p) else ():
+            if atom.name == "group" and k == 1 and not any(q.exponent for q, _ in atom.args[0]):
+                spread = s - lone(p, c) + expand(without(p, atom, c), atom.args[0])
+                if len(mended := mend(spread, cancels)) < len(spread):
+                    return mended
+    return s
+
+
 def conjugate(s: Sum) -> Sum:
     """`sqrt(1 + u) - 1` is `u / (sqrt(1 + u) + 1)`. Its derivative is better taken as it was."""
     if len(s) != 2 or s.terms[0][1] * s.terms[1][1] > 0:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from logitproof.arrays.patterns import factors_of, is_op, is_positive, is_test, signed
+from logitproof.arrays.shifts import by_shifts
 from logitproof.arrays.squares import by_lengths
 from logitproof.arrays.sums import lower_end
 from logitproof.kernel.terms import (
@@ -23,13 +24,14 @@ from logitproof.kernel.terms import (
     mul,
     postorder,
     subterms,
+    tensors,
     with_args,
 )
 from logitproof.language.domains import Finite, Interval
 
 
 class Finisher:
-    """`thorough` spends time on the extremes: the small part of a log-sum-exp, and squares that overflow."""
+    """`thorough` spends time on the extremes: small parts of sums, squares that overflow, large shifts."""
 
     def __init__(self, thorough: bool) -> None:
         self._thorough = thorough
@@ -51,7 +53,7 @@ class Finisher:
             case Op("add"):
                 # In `z - logsumexp(z)` the peak comes off first, which is exact near it.
                 spliced = (self._spliced(arg) for arg in old.args)
-                return add(*(part for parts in spliced for part in parts))
+                t = add(*(part for parts in spliced for part in parts))
             case Op("exp") if is_op(old.args[0], "add"):
                 # A softmax is a quotient of exponentials that its log-sum-exp has already taken.
                 for arg in old.args[0].args:
@@ -63,8 +65,8 @@ class Finisher:
             case Op("where", (test, yes, no)):
                 return _mirrored(test, yes, no) or t
             case Op("mul"):
-                t = _masked(_zero_powers(t))
-        return by_lengths(t) if self._thorough else t
+                t = _masked(_unweighted_poles(_zero_powers(t)))
+        return by_shifts(by_lengths(t)) if self._thorough else t
 
     def _spliced(self, t: Term) -> list[Term]:
         sign, size = signed(t)
@@ -121,6 +123,34 @@ def _zero_powers(product: Term) -> Term:
                 vanishes = call("equal", base, ZERO) * call("less", ZERO, factor.args[1])
                 return mul(*rest, call("where", vanishes, ZERO, mul(*guarded)))
     return product
+
+
+def _unweighted_poles(product: Term) -> Term:
+    """An infinite slope, such as that of `sqrt(q)` at 0, counts for nothing where its weight is 0.
+
+    A weight that reads `q` is left alone, since the two may have any limit together.
+    """
+    for pole in factors_of(product):
+        match pole:
+            case Op("pow", (base, k)) if _may_vanish(base) and not is_positive(k):
+                own, source = set(indices(pole)), _reads(base)
+                weights = [
+                    factor
+                    for factor in factors_of(product)
+                    if (read := _reads(factor))
+                    and read.isdisjoint(source)
+                    and not is_positive(factor)
+                    and (own <= set(indices(factor)) or own >= set(indices(factor)))
+                ]
+                if weights:
+                    rest = [factor for factor in factors_of(product) if factor is not pole]
+                    return mul(*rest, call("where", call("equal", mul(*weights), ZERO), ZERO, pole))
+    return product
+
+
+def _reads(t: Term) -> set[Input]:
+    entries = (entry.tensor for entry in subterms(t) if isinstance(entry, Entry))
+    return {tensor for tensor in tensors(*entries) if isinstance(tensor, Input)}
 
 
 def _masked(product: Term) -> Term:

@@ -17,7 +17,9 @@ from logitproof.arrays.sums import (
     exponential,
     leaf,
     lone,
+    of,
     product,
+    raised,
     total,
     without,
 )
@@ -86,6 +88,27 @@ class Reducer:
             return kept * exponential(self._sum(p.exponent, over))
         running = collect((p, c) for p, c in body if not p.leaves.isdisjoint(over))
         return body - running + self._close(reduction, running, over)
+
+    def centred(self, s: Sum) -> Sum:
+        """`mean(u * v) - mean(u) * mean(v)` as the mean of a product of deviations."""
+        for p, c in s:
+            sums = [
+                atom for atom, k in p.powers if atom.reduction == "sum" and k in (1, 2) for _ in range(int(k))
+            ]
+            if len(sums) != 2 or not any(
+                atom.reduction == "sum" for q, _ in s - lone(p, c) for atom, _ in q.powers
+            ):
+                continue
+            (u, over), (v, others) = map(self.opened, sums)
+            if [index.size for index in over] != [index.size for index in others]:
+                continue
+            v, n = self.substitute(v, dict(zip(others, over, strict=True))), self._sum(UNITY, over)
+            a, b = map(of, sums)
+            weight, share = lone(p, -c) * raised(a * b, -1) * n, raised(n, -1)
+            moment = weight * self._sum(u * v, over)
+            if len(rest := s - lone(p, c) - moment) == len(s) - 2:
+                return self.centred(rest + weight * self._sum((u - a * share) * (v - b * share), over))
+        return s
 
     def _close(self, reduction: str, body: Sum, over: Sequence[Index]) -> Sum:
         written = self._write(body)

@@ -97,6 +97,22 @@ def polygamma(order: int, x: Array) -> Array:
     return (-1) ** (order + 1) * float(special.gamma(order + 1)) * special.zeta(order + 1.0, x)
 
 
+def gammaln_rise(a: Array, k: Array) -> Array:
+    """gammaln(a + k) - gammaln(a). Far out the two cancel, so there Stirling's series are subtracted."""
+    b = a + k
+    ends = [(1 / 12 - (1 / 360 - u * u / 1260) * u * u) * u for u in (1 / a, 1 / b)]
+    far = (a - 0.5) * np.log1p(k / a) - k + k * np.log(b) + (ends[1] - ends[0])
+    return np.where(np.minimum(a, b) > 40, far, special.gammaln(b) - special.gammaln(a))
+
+
+def digamma_rise(a: Array, k: Array) -> Array:
+    """digamma(a + k) - digamma(a). Far out the two cancel, so there their series are subtracted."""
+    b = a + k
+    ends = [(1 / 12 - (1 / 120 - u * u / 252) * u * u) * u * u for u in (1 / a, 1 / b)]
+    far = np.log1p(k / a) + k / a / b / 2 + (ends[0] - ends[1])
+    return np.where(np.minimum(a, b) > 40, far, special.digamma(b) - special.digamma(a))
+
+
 def log_det(matrix: Array) -> Array:
     """log(det(matrix))"""
     sign, size = np.linalg.slogdet(matrix)

@@ -17,6 +17,7 @@ from logitproof.arrays.exponentials import (
     mend,
     normcdf,
     odd,
+    opened,
     scaled,
     softplus,
 )
@@ -177,7 +178,8 @@ class Rewriter:
         return self.read(unfold(op))
 
     def _add(self, s: Sum) -> Sum:
-        s = mend(s, self._cancels)
+        s = mend(self._reducer.centred(s), self._cancels)
+        s = opened(s, self._cancels) if self._thorough else s
         s = s if self._plain else conjugate(s)
         if len(s) > 1 and _is_delicate(s) and len(self._writer.fold(s)) > 1:
             # `sigmoid(s) - y` cancels for one label alone; taken label by label, it is a product for both.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 import numpy as np
+from flint import ctx
 
 from logitproof.arrays.compiling import compile_node
 from logitproof.arrays.source import identifier
@@ -13,12 +14,13 @@ from logitproof.exporting.module import RESERVED, private
 from logitproof.exporting.rowwise import RowLoss
 from logitproof.language import tree
 from logitproof.language.checking import Checker
-from logitproof.language.domains import ONEHOT, REAL, SIMPLEX, Finite
+from logitproof.language.domains import NATURAL, ONEHOT, REAL, SIMPLEX, Finite, Interval
 from logitproof.language.printing import show_domain
 from logitproof.language.source import InputError
 from logitproof.referees.balls import enclose
 from logitproof.referees.sampling import Point, Sampler, contains
 
+_BITS = 128
 _ROWS = 200  # on which a loss is tried out
 _SCALES = 10.0 ** np.linspace(-3, 3, _ROWS)
 
@@ -48,7 +50,7 @@ def sklearn_objective(
 
 def _rows(predictions: ArrayLike, answers: ArrayLike) -> tuple[Array, Array]:
     """The raw scores and the labels, as the loss takes them."""
-    scores, labels = np.asarray(predictions, np.float64), np.asarray(answers, np.float64){classes}
+    scores, labels = np.asarray(predictions, np.float64), np.asarray(answers, np.float64){classes}{bounds}
     return scores, {labels}'''
 
 _CLASSES = """
@@ -90,9 +92,13 @@ def read_settings(checker: Checker, texts: Mapping[str, object]) -> dict[str, fl
             or any(isinstance(n, tree.Symbol | tree.Dimension) for n in tree.walk(node))
         ):
             raise InputError(f"a setting is one number, and `{name}` is not", expr.span)
-        settings[name] = value = float(enclose([node], Point({}, {}))[0][()])
+        with ctx.workprec(_BITS):  # at a float's own precision, 0.9 would be cut to 0.8999999999999999
+            settings[name] = value = float(enclose([node], Point({}, {}), _BITS)[0][()])
         if not np.isfinite(value) or not contains(symbol.domain, np.array(Fraction(repr(value))), {}):
-            raise InputError(f"`{name}` must be {show_domain(symbol.domain)}", expr.span)
+            raise InputError(
+                f"`{name}` is declared as `{show_domain(symbol.domain)}`, and {text} is not in that",
+                expr.span,
+            )
     return settings
 
 
@@ -109,7 +115,7 @@ def objective(
     texts |= {name: f'SETTINGS["{identifier(name, RESERVED)}"]' for name in settings}
     if free := [name for function in functions.values() for name in function.parameters if name not in texts]:
         raise InputError(
-            f"a booster does not give the dimension `{free[0]}`", hint=f"Fix it with `given`: {free[0]} == 3."
+            f"a booster does not give the dimension `{free[0]}`", hint=f"Fix it: `--given '{free[0]} == 3'`."
         )
     several = len(loss.score.shape) == 2
     glue = _GLUE.format(
@@ -118,6 +124,7 @@ def objective(
         library=library,
         damping=_DAMPING["exact" if exact else _damping(loss, settings)],
         classes=_CLASSES * several,
+        bounds=_bounds(loss.label),
         labels=_labels(loss.label),
     )
     listed = ", ".join(f'"{identifier(name, RESERVED)}": {value!r}' for name, value in settings.items())
@@ -125,6 +132,17 @@ def objective(
     heading = [f"A custom objective for {library}, whose raw scores are `{loss.score.name}`:", usage]
     code = [f"SETTINGS = {{{listed}}}"] * bool(settings) + [private(glue)]
     return [(functions[name], [subject]) for name, subject in parts.items()], code, heading
+
+
+def _bounds(label: tree.Symbol) -> str:
+    """Outside its domain a loss may have no minimum, and a booster would train on it all the same."""
+    tests = ["labels >= 0"] * (label.domain == NATURAL)
+    if isinstance(domain := label.domain, Interval):
+        ends = (domain.low, ">" + "=" * domain.low_closed), (domain.high, "<" + "=" * domain.high_closed)
+        tests = [f"labels {op} {end}" for end, op in ends if end is not None]
+    return "".join(
+        f'\n    if not ({test}).all():\n        raise ValueError("this loss needs {test}")' for test in tests
+    )
 
 
 def _labels(label: tree.Symbol) -> str:

@@ -68,7 +68,7 @@ class Function:
         returned = "Array" if len(results) == 1 else f"tuple[{', '.join(['Array'] * len(results))}]"
         head = _listing(f"def {self.name}(", parameters, f") -> {returned}:", WIDTH)
         # A branch that is not chosen may be undefined, and a divisor may overflow to give 0.
-        if re.search(r"np\.where|np\.hypot|_log1mexp|_log_softplus|_log_cloglog|_mills|expm1", code):
+        if re.search(r"np\.where|np\.hypot|_log1mexp|_log_softplus|_log_cloglog|_mills|_rise|expm1", code):
             head = f'@np.errstate(all="ignore")\n{head}'
         return "\n".join([head, docstring([self.summary, declarations, note], "    "), code])
 

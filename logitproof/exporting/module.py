@@ -76,15 +76,11 @@ def assemble(heading: Iterable[str], parts: Sequence[str]) -> str:
                 helpers[name] = '"""'.join(pieces)
                 pending.append(helpers[name])
     code = "\n\n\n".join([*parts, *helpers.values()])
-    imports = [
-        "from typing import Any\n",
-        "import numpy as np",
-        "from numpy.typing import ArrayLike, NDArray",
-    ]
-    if "ArrayLike" not in code:
-        imports[-1] = "from numpy.typing import NDArray"
-    imports += ["from scipy import special"] * ("special." in _without_docstrings(code))
-    return "\n".join([docstring(heading), "", *imports, "", "Array = NDArray[Any]", "", "", code, ""])
+    lines = ["import numpy as np", *["from scipy import special"] * ("special." in _without_docstrings(code))]
+    if "Array" in code:
+        lines.insert(1, f"from numpy.typing import {'ArrayLike, ' * ('ArrayLike' in code)}NDArray")
+        lines = ["from typing import Any", "", *lines, "", "Array = NDArray[Any]"]
+    return "\n".join([docstring(heading), "", *lines, "", "", code, ""])
 
 
 def _without_docstrings(code: str) -> str:

@@ -106,7 +106,7 @@ def _roles(loss: Subject, score: str, label: str, settings: Sequence[str]) -> tu
     if not score:
         free = [s.name for s in loss.symbols if s.domain == REAL and s.name not in (label, *settings)]
         if len(free) != 1 and len(free := [name for name in free if name.lower() != "y"]) != 1:
-            hint = "Give `wrt`: the symbol or the definition that stands for the booster's output."
+            hint = "Give `--wrt`: the symbol or the definition that stands for the booster's output."
             raise InputError(f"cannot tell the score of `{loss.text}`", hint=hint)
         [score] = free
     if isinstance(scores := named[score], tree.Symbol) and scores.domain != REAL:
@@ -116,14 +116,14 @@ def _roles(loss: Subject, score: str, label: str, settings: Sequence[str]) -> tu
     labels = [s for s in others if s.name == label] if label else _likely_labels(others)
     if len(labels) != 1:
         raise InputError(
-            f"cannot tell the label of `{loss.text}`", hint="Give `label`, and `set` the other symbols."
+            f"cannot tell the label of `{loss.text}`", hint="Give `--label`, and `--set` the other symbols."
         )
     if unset := [s for s in others if s is not labels[0]]:
         name = unset[0].name
         hint = (
             "A booster gives just a score and a label."
             if unset[0].shape
-            else f"Give it one with `set`: {name}=VALUE."
+            else f"Give it one: `--set {name}=VALUE`, or `settings` in Python."
         )
         raise InputError(f"`{name}` has no value", hint=hint)
     return scores, labels[0]
@@ -153,7 +153,7 @@ def _rows(score: Score, label: tree.Symbol) -> str:
             f"`{node.name}` has the shape {show_shape(node.shape)}" for node in (score, label)
         )
         raise InputError(
-            f"{shapes}, so they are not a booster's scores and labels", hint="Check `wrt` and `label`."
+            f"{shapes}, so they are not a booster's scores and labels", hint="Check `--wrt` and `--label`."
         )
     if many and score.shape[0] != Size.of(str(score.shape[0])):
         raise InputError(f"the rows of `{score.name}` must be counted by a dimension, such as N")

@@ -91,6 +91,18 @@ def test_a_sum_that_a_test_empties_is_zero(node_of):
     assert program({"v": [1.0, 2.0], "b": [0, 0]}) == (1,)
 
 
+@pytest.mark.parametrize(
+    "formula",
+    ["diff(relu(s) * q**lam, q)", "grad(sum(sqrt(b[m]) * v[n] for n in range(N) for m in range(n)), b)"],
+)
+def test_an_infinite_slope_with_no_weight_is_zero(formula, node_of):
+    assert not Program(lower(node_of(formula)))({"s": -1, "q": 0, "lam": 0.5, "b": [0], "v": [2]})[0].any()
+
+
+def test_a_weight_that_vanishes_with_the_pole_does_not_hide_it(node_of):
+    assert np.isnan(Program(lower(node_of("sin(sqrt(q)) / sqrt(q)")))({"q": 0}))
+
+
 def test_rows_are_not_looped_over_or_squared(node_of):
     """A million rows would not fit as a square."""
     program = Program(lower(node_of("hessian(mean(log(1 + exp(-y[n] * X[n] @ w)) for n in range(N)), w)")))

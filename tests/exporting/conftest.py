@@ -27,6 +27,8 @@ focal = "-(1 - theta(u * s))**gamma * log(theta(u * s))"
 probit = "-log((1 + erf(u * s / sqrt(2))) / 2)"
 poisson = "exp(s) - count * s"
 squared = "mean((f - target)**2) / 2"
+negbin = '''gammaln(count + 1 / gamma) - gammaln(1 / gamma) + count * log(gamma * exp(s))
+    - (count + 1 / gamma) * log(1 + gamma * exp(s))'''
 logcosh = "log(cosh(s - y))"
 cauchy = "log(1 + (s - y)**2)"
 pseudo_huber = "gamma**2 * (sqrt(1 + ((s - y) / gamma)**2) - 1)"

@@ -160,13 +160,21 @@ def test_memory_does_not_grow_with_the_square_of_the_rows(exported):
 def test_labels_outside_the_domain_are_refused(exported):
     with pytest.raises(ValueError, match="t must hold only the values 0, 1"):
         exported("logistic", format="xgboost").sklearn_objective([-1, 1], [0.0, 0.0])
+    with pytest.raises(ValueError, match="needs labels >= 0"):
+        exported("poisson", format="xgboost").sklearn_objective([-1, 1], [0.0, 0.0])
+    with pytest.raises(ValueError, match="needs labels < 1"):
+        exported("(sigmoid(s) - tau)**2", format="xgboost").sklearn_objective([0.5, 1], [0.0, 0.0])
+
+
+def test_a_setting_is_the_number_that_was_typed(exported):
+    assert exported("pinball", format="xgboost", settings={"tau": "0.9"}).SETTINGS == {"tau": 0.9}
 
 
 @pytest.mark.parametrize(
     ("loss", "options", "message"),
     [
         ("focal", {}, "cannot tell the label|`gamma` has no value"),
-        ("focal", {"settings": {"gamma": -1}}, "`gamma` must be positive"),
+        ("focal", {"settings": {"gamma": -1}}, "`gamma` is declared as `positive`, and -1 is not"),
         ("focal", {"settings": {"gama": 2}}, "gamma"),
         ("focal", {"settings": {"gamma": "s"}}, "one number"),
         ("squared", {}, "cannot tell the score"),

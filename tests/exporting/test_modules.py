@@ -22,7 +22,8 @@ CASES = [*sorted(shipped_cases().glob("*.toml")), *sorted((ROOT / "tests" / "cla
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize(
-    "loss", ["logistic", "probit", "poisson", "logcosh", "cauchy", "pseudo_huber", "multiclass"]
+    "loss",
+    ["logistic", "probit", "focal", "poisson", "negbin", "logcosh", "cauchy", "pseudo_huber", "multiclass"],
 )
 def test_exported_code_passes_its_own_audit(loss, dtype, losses, exported):
     x = "z" if loss == "multiclass" else "s"
@@ -34,6 +35,23 @@ def test_exported_code_passes_its_own_audit(loss, dtype, losses, exported):
     }
     for name, target in targets.items():
         audit = losses.audit(getattr(module, name), target, dtype=dtype)
+        assert audit.ok, audit
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "grad(-sum(softmax(z) * log(softmax(z))), z)",
+        "mean(f**2) - mean(f)**2",
+        "sum(f * target) - N * mean(f) * mean(target)",
+        "mean(Z * Z, axis=0) - mean(Z, axis=0)**2",
+        "gammaln(count + gamma) - gammaln(gamma) + gamma * log(gamma / (gamma + tau))",
+        "digamma(gamma + 1 / 2) - digamma(gamma)",
+    ],
+)
+def test_what_cancels_as_written_does_not_when_exported(formula, losses, exported):
+    for dtype in ("float64", "float32"):
+        audit = losses.audit(exported(f"result = {formula}").result, formula, dtype)
         assert audit.ok, audit
 
 
