@@ -21,7 +21,8 @@ def derive(
     words: Annotated[
         list[str],
         typer.Argument(
-            metavar="[CASE] FORMULA", help="A loss or a derivative, after the case file that it speaks of."
+            metavar="[CASE] FORMULA",
+            help="A loss, a derivative or a limit, after the case file that it speaks of.",
         ),
     ],
     wrt: Annotated[
@@ -30,7 +31,9 @@ def derive(
             "--wrt", "-w", metavar="NAME", help="What to vary. By default, what the case fits. Repeatable."
         ),
     ] = None,
-    hessian: Annotated[bool, typer.Option("--hessian", help="The second derivative.")] = False,
+    hessian: Annotated[
+        bool, typer.Option("--hessian", help="The second derivative, with any mixed blocks.")
+    ] = False,
     symbol: Annotated[
         list[str] | None,
         typer.Option("--symbol", "-s", metavar="NAME=DOMAIN", help="As in 'X=real[N, D]'. Repeatable."),
@@ -61,7 +64,10 @@ def derive(
     if len(paths) > 1:
         raise InputError("expected a case file and one formula", hint="Put the formula in quotes.")
     if formula.lower().endswith(".toml"):
-        raise InputError("name the loss to derive, after the case file", hint=f"As in: derive {formula} E")
+        *_, last = "E", *load(formula).file.scope.definitions
+        raise InputError(
+            "name the loss to derive, after the case file", hint=f"As in: derive {formula} {last}"
+        )
     if steps and form is Format.numpy:
         raise InputError("steps can be shown as text or as LaTeX, but not as NumPy")
     case = (load(paths[0]) if paths else loads("")).file

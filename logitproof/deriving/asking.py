@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import combinations
 
 from logitproof.language import syntax as s
 from logitproof.language import tree
@@ -17,13 +18,13 @@ from logitproof.language.source import InputError, Span
 from logitproof.language.syntax import Expr
 from logitproof.language.traversal import free_uses, parts, scoped
 
-_ENTRYWISE = {"diff", *FUNCTIONS, *(alias for f in FUNCTIONS.values() for alias in f.aliases)}
+_ENTRYWISE = {"diff", "limit", "at", *FUNCTIONS, *(alias for f in FUNCTIONS.values() for alias in f.aliases)}
 
 
 @dataclass(frozen=True)
 class Request:
     case: CaseFile  # with the names that were typed in
-    targets: tuple[Expr, ...]  # each a checked formula with a derivative in it
+    targets: tuple[Expr, ...]  # each a checked formula to be worked out
     given: tuple[Expr, ...]
 
 
@@ -119,27 +120,35 @@ def _is_entrywise(part: Expr, definitions: Mapping[str, Definition]) -> bool:
 def _targets(
     case: CaseFile, formula: Expr, wrt: Sequence[str], hessian: bool, given: Sequence[Expr]
 ) -> tuple[Expr, ...]:
-    """A gradient for a scalar, a Jacobian for an array. A formula with a derivative in it needs no `wrt`."""
+    """A gradient for a scalar, a Jacobian for an array. A derivative, a limit or an `at` needs no `wrt`."""
     if isinstance(formula, s.Chain):
         raise InputError("expected a formula to differentiate, not a comparison", formula.span)
     checker = Checker(case.scope)
     node, goal = checker.formula(formula, given)
     formula = parts(goal.syntax)[0]  # the bare name of a function has become a call
     nodes = list(tree.walk(node))
-    if not wrt and not hessian and any(isinstance(part, tree.Derivative) for part in nodes):
+    evaluates = isinstance(node, tree.Limit | tree.At)
+    if not wrt and not hessian and (evaluates or any(isinstance(part, tree.Derivative) for part in nodes)):
         return (formula,)
     symbols = {part.name for part in nodes if isinstance(part, tree.Symbol)}
     used = [name for name in case.scope.symbols if name in symbols]
-    found = []
-    for variable in [_typed(text, "variable") for text in wrt or _variables(case, formula, used)]:
+    variables = [_typed(text, "variable") for text in wrt or _variables(case, formula, used)]
+
+    def derivative(f: Expr, variable: Expr, twice: bool = False) -> Expr:
         if not checker.expression(variable, given).shape:
-            call = s.Call("diff", (formula, variable, *[s.Number(Fraction(2))] * hessian), span=formula.span)
+            call = s.Call("diff", (f, variable, *[s.Number(Fraction(2))] * twice), span=formula.span)
         else:
-            name = "hessian" if hessian else "jacobian" if node.shape else "grad"
-            call = s.Call(name, (formula, variable), span=formula.span)
+            name = "hessian" if twice else "jacobian" if checker.expression(f, given).shape else "grad"
+            call = s.Call(name, (f, variable), span=formula.span)
         checker.expression(call, given)
-        found.append(call)
-    return tuple(found)
+        return call
+
+    found = [derivative(formula, variable, hessian) for variable in variables]
+    # A definition cannot be held fixed while the symbols in it vary, so only symbols have mixed blocks.
+    free = [
+        v for v in variables if hessian and not {u.name for u in free_uses(v)} & case.scope.definitions.keys()
+    ]
+    return (*found, *(derivative(derivative(formula, a), b) for a, b in combinations(free, 2)))
 
 
 def _variables(case: CaseFile, formula: Expr, used: Sequence[str]) -> Sequence[str]:

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from logitproof.deriving.limiting import limit_candidates
 from logitproof.deriving.proposing import candidates, equation
 from logitproof.deriving.setting import SECONDS, setting_of
+from logitproof.deriving.unfolding import built_in
 from logitproof.kernel.prover import Proof, Stuck
 from logitproof.kernel.terms import Unsupported
 from logitproof.language.checking import Checker
-from logitproof.language.syntax import Expr
+from logitproof.language.syntax import Call, Expr
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,14 @@ class Derived:
 def derive(
     checker: Checker, expr: Expr, given: Iterable[Expr] = (), seconds: float = SECONDS
 ) -> Derived | Stuck:
-    """`expr` with its derivatives worked out, in matrix form and in the names of the case.
+    """`expr` with its derivatives or its limit worked out, in matrix form and in the names of the case.
 
     `seconds` is for each proof. A fault in `expr` raises `InputError`.
     """
     setting, stuck = setting_of(checker, given), None
     try:
-        for form in candidates(setting, expr):
+        limit = isinstance(expr, Call) and built_in(setting, expr) == "limit" and expr
+        for form in limit_candidates(setting, limit, seconds) if limit else candidates(setting, expr):
             outcome = setting.proof(equation(expr, form), seconds)
             if isinstance(outcome, Proof):
                 return Derived(form, outcome)
@@ -34,4 +37,6 @@ def derive(
     except Unsupported as stop:
         return stuck or Stuck(f"there is no rule for {stop}")
     assert stuck
-    return stuck
+    return (
+        Stuck("it may not exist, or may depend on a sign or a label that must be given") if limit else stuck
+    )

@@ -382,7 +382,7 @@ def _product_cost(number: Fraction, powers: Powers) -> float:
     # `sigmoid(x) * (1 - sigmoid(x))` reads better than `sigmoid(x) * sigmoid(-x)`.
     inner = (u for base in powers for part in summands(base) for u in split(part)[1])
     variety = max(0, len(set(filter(is_call, inner))) - 1)
-    stacked = any(e < 0 for e in powers.values()) and any(
+    stacked = any(e < 0 and not isinstance(base, Dim) for base, e in powers.items()) and any(
         has_denominator(part) for base in powers if is_op(base, "add") for part in base.args
     )
     return sum(parts) + 3 * (len(parts) - 1) + (number < 0) / 2 + 6 * (outer + variety) + 12 * stacked

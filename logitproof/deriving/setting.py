@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache, cached_property
 from itertools import count
 from weakref import WeakKeyDictionary, proxy
@@ -24,7 +25,7 @@ from logitproof.language.parsing import parse
 from logitproof.language.sizes import Shape
 from logitproof.language.source import InputError
 from logitproof.language.syntax import Expr
-from logitproof.language.traversal import free_uses, scoped
+from logitproof.language.traversal import free_uses, links, scoped
 
 Loose = frozenset[str]
 SECONDS = 8.0  # for one proof
@@ -89,6 +90,16 @@ class Setting:
     def names(self) -> frozenset[str]:
         return frozenset({*self.scope.symbols, *self.scope.definitions, *self.scope.dimensions})
 
+    @cached_property
+    def pinned(self) -> dict[str, Fraction]:
+        """The symbols that `given` sets to a number."""
+        values = {}
+        for test in (link for each in self.given for link in links(each)):
+            match test:
+                case s.Chain((s.Name(name), s.Number(value)) | (s.Number(value), s.Name(name)), ("==",)):
+                    values[name] = value
+        return values
+
     def unused(self, letters: str, *beside: Expr) -> str:
         """A name that means nothing yet, in the case or in these formulas."""
         parts = (part for expr in beside for part, _ in scoped(expr))
@@ -138,7 +149,9 @@ class Setting:
     def constrained(self, expr: Expr) -> Loose:
         """The symbols in a formula whose entries obey an equation, such as `y**2 == 1`."""
         symbols = (node for node in tree.walk(self.node(expr)) if isinstance(node, tree.Symbol))
-        return frozenset(symbol.name for symbol in symbols if loosened(symbol.domain))
+        return frozenset(
+            symbol.name for symbol in symbols if loosened(symbol.domain) or symbol.name in self.pinned
+        )
 
     def _sample(self, loose: Loose, *forgotten: str) -> Sample:
         return Sample(self.scope.dimensions, loose, forgotten)

@@ -56,6 +56,10 @@ class Style:
     solve: bool = False  # from `xhat = c / sigma`, write `c` as `xhat * sigma`
     avoid: frozenset[str] = frozenset()  # names that are not to be brought in
 
+    def pins(self, name: str) -> bool:
+        """Whether the value that is given for a symbol may take its place."""
+        return not self.literal and name not in self.loose
+
 
 class Simplifier:
     """Writes the index form of `expr`, or another `root` that is made of the same definitions.
@@ -145,6 +149,8 @@ class Simplifier:
     def _convert(self, tensor: Tensor) -> Term:
         axes = axes_of(tensor.shape)
         match tensor:
+            case Input(name) if name in self.setting.pinned and self.style.pins(name):
+                return term(self.setting.pinned[name])
             case Input(name):
                 return self._atom(s.Name(name), tensor)
             case Alias(_, value):

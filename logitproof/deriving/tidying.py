@@ -181,6 +181,7 @@ class Tidier:
         if not is_op(t, "add", "mul"):
             return
         yield from self._joined(t)
+        yield from self._scaled(t)
         if _repeats(t):
             yield self._regrouped(factored(t))
             if (spread := expanded(t)) is not t and len(summands(spread)) <= 8:
@@ -208,6 +209,14 @@ class Tidier:
                 inner = self.tidy(plus(times(over(one, a), first), times(over(other, b), second)))
                 yield plus(minus(t, plus(one, other)), self.total(inner, k))
 
+    def _scaled(self, t: Term) -> Iterator[Term]:
+        """A size that every term of a bracket holds, such as the `1 / N` of a mean, taken out of it."""
+        for group in groups(t) if is_op(t, "mul") else ():
+            for factor, parts in shared(group.args):
+                sizes = product(1, {base: e for base, e in split(factor)[1].items() if _is_constant(base)})
+                if len(parts) == len(group.args) and sizes is not ONE:
+                    yield times(over(t, group), sizes, self.tidy(plus(*(over(p, sizes) for p in parts))))
+
     def _joined(self, t: Term) -> Iterator[Term]:
         """Exponentials multiplied, or the two sides of one test put in one `where`."""
         powers = split(t)[1]
@@ -220,10 +229,12 @@ class Tidier:
             yield remade(Op("where", ()), (test, yes, no))
 
     def _powers(self, t: Term) -> Iterator[Term]:
-        """`exp(c * eta)` is `mu**c`, if `mu` is `exp(eta)`."""
+        """`exp(c * eta)` is `mu**c`, if `mu` is `exp(eta)`, and `exp(c * log(2))` is `2**c`."""
         for base, exponent in split(t.args[0])[1].items():
             if exponent == 1 and is_atom(known := self.guessed(call("exp", base))):
                 yield remade(Op("pow", ()), (known, over(t.args[0], base)))
+            elif exponent == 1 and is_op(base, "log") and isinstance(base.args[0], Const):
+                yield remade(Op("pow", ()), (base.args[0], over(t.args[0], base)))
 
 
 def _is_constant(t: Term) -> bool:

@@ -1,10 +1,12 @@
 """A derivative on request: found in a worker under a time limit, and settled as any claim is."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from logitproof.deriving.asking import Request
 from logitproof.language import syntax as s
+from logitproof.language.calculus import CALCULUS
 from logitproof.language.case import CaseFile, Claim
 from logitproof.language.checking import Checker
 from logitproof.language.printing import show
@@ -73,7 +75,12 @@ def _name(target: Expr) -> str:
     """As in `grad_E_w`."""
     if not isinstance(target, s.Call):
         return "derivative"
-    return "_".join([target.name, *(show(arg) for arg in target.args if isinstance(arg, s.Name | s.Number))])
+    words = (
+        _name(arg) if isinstance(arg, s.Call) else show(arg)
+        for arg in target.args
+        if isinstance(arg, s.Name | s.Number) or (isinstance(arg, s.Call) and arg.name in CALCULUS)
+    )
+    return re.sub(r"\W", "_", "_".join([target.name, *words]))
 
 
 def derivations(request: Request, steps: bool, seconds: float) -> list[Derivation]:

@@ -52,7 +52,7 @@ def test_the_text_is_a_claim_that_verifies(derive):
     checks = derive(LOGISTIC, "E", "-w", "w,b", "--hessian")[1].splitlines()
     scope = (ROOT / LOGISTIC).read_text("utf-8").split("[[claim]]")[0]
     case = logitproof.loads(scope + "".join(f"[[claim]]\ncheck = {json.dumps(c)}\n" for c in checks))
-    assert [claim.verdict for claim in case.verify().claims] == ["proved", "proved"]
+    assert [claim.verdict for claim in case.verify().claims] == ["proved"] * 3
 
 
 def test_the_numpy_agrees_with_the_gradient_by_hand(derive):
@@ -85,6 +85,13 @@ def test_the_latex_compiles(derive, tmp_path):
         (
             ["a @ b", "-s", "a,b=real[N]", "-w", "a", "-w", "b[0]"],
             "grad(a @ b, a) == b\ndiff(a @ b, b[0]) == a[0]\n",
+        ),
+        (["limit(sin(x) / x, x, 0)"], "limit(sin(x) / x, x, 0) == 1\n"),
+        (["limit(x - exp(x), x, inf)"], "limit(x - exp(x), x, inf) == -oo\n"),
+        (["at(x**2 + a * x, a, 0)"], "at(x**2 + a * x, a, 0) == x**2\n"),
+        (
+            ["lam * norm(v)**2", "-s", "v=real[D]", "-s", "lam=positive", "-w", "v"],
+            "grad(lam * norm(v)**2, v) == 2 * lam * v\n",
         ),
         (["cases/sigmoid.toml", "theta"], "diff(theta(s), s) == theta(s) * (1 - theta(s))\n"),
     ],
@@ -143,3 +150,45 @@ def test_python_gives_one_result():
     result = case.derive("loss", "b", steps=True)
     assert (result.text, result.latex.count("mean")) == ("mean(h - t)", 1)
     assert len(result.lines) > 2 and "def diff_loss_b(" in result.numpy
+
+
+FOCAL = {
+    "symbols": {"z": "real", "q": "[0, 1]", "T": "positive", "gamma": "nonnegative"},
+    "define": {
+        "p": "sigmoid(z / T)",
+        "CE": "-q * log(p) - (1 - q) * log(1 - p)",
+        "L": "-q * (1 - p)**gamma * log(p) - (1 - q) * p**gamma * log(1 - p)",
+    },
+}
+SCORES = {"symbols": {"z": "real[K]", "T": "positive"}}
+
+
+@pytest.mark.parametrize(
+    ("names", "limit", "value"),
+    [
+        (FOCAL, "limit(L, gamma, 0)", "CE"),
+        (FOCAL, "limit(L, T, oo)", "2**-gamma * log(2)"),
+        (SCORES, "limit(T * logsumexp(z / T), T, 0)", "max(z)"),
+        (SCORES, "limit((exp(T * z) - 1) / T, T, 0)", "z"),
+    ],
+)
+def test_a_limiting_case_is_worked_out(names, limit, value):
+    assert logitproof.derive(limit, **names).text == value
+
+
+def test_a_limit_that_does_not_exist_has_no_result():
+    with pytest.raises(logitproof.DerivationError, match="may not exist"):
+        logitproof.derive("limit(1 / x, x, 0)")
+
+
+def test_a_given_value_is_put_in_after_differentiating():
+    assert logitproof.derive("L", "z", given="gamma = 0", **FOCAL).text == "(p - q) / T"
+    assert logitproof.derive("a * x**3", "x", given="x = 2", hessian=True).text == "12 * a"
+
+
+def test_a_hessian_in_several_symbols_has_its_mixed_blocks(derive):
+    names = ["-s", "X=real[N, D]", "-s", "y=real[N]", "-s", "w,v=real[D]", "-d", "r=y - X @ w"]
+    names += ["-d", "sigma=exp(X @ v / 2)", "-d", "L=mean(r**2 / (2 * sigma**2) + log(sigma))"]
+    *_, mixed = derive("L", *names, "-w", "w,v", "--hessian")[1].splitlines()
+    assert mixed == "jacobian(grad(L, w), v) == X.T @ diag(r / sigma**2) @ X / N"
+    assert derive("L", *names, "-w", "v")[1] == "grad(L, v) == X.T @ (1 - r**2 / sigma**2) / (2 * N)\n"
