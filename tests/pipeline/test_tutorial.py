@@ -25,3 +25,9 @@ def test_a_newcomer_sees_what_the_page_shows(command, page, files):
         run = command(*shlex.split(line))
         assert run.code == int("FAILED" in shown or "wrong" in shown)
         assert doctest.OutputChecker().check_output(shown.strip(), run.out.strip(), doctest.ELLIPSIS), run.out
+
+
+def test_the_maths_of_the_tutorial_is_proved(command):
+    run = command("verify", str(ROOT / "docs" / "tutorial.md"), "--strict")
+    assert run.code == 0
+    assert "ok: 3 proved" in run.out
