@@ -28,6 +28,7 @@ class Link:
     close: tuple[Relation, ...] = ()  # those of its sentence
     nearby: tuple[Relation, ...] = ()  # those of its part of the text
     forced: bool = False  # a hint says that it is a claim, as it stands
+    vanishing: bool = False  # its chain ends in 0
 
 
 @dataclass

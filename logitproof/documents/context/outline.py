@@ -203,6 +203,7 @@ class _Reader:
             tuple(dict.fromkeys(close)),
             tuple(dict.fromkeys(nearby)),
             entry.forced,
+            vanishing=statement.sides[-1].node == n.ZERO,
         )
 
 

@@ -42,7 +42,7 @@ class Habits:
         return Habits(
             frozenset(name.lstrip("\\") for pair in pairs for name in pair if name),
             frozenset(name.lstrip("\\") for text in texts for name in _LAYERED.findall(text))
-            - {"e", "sum", "int"},
+            - {"e", "sum", "int", "x", "y"},
             frozenset(name for text in texts for name in _NAMED.findall(text) + _VARIED.findall(text)),
             any(_DIFFERENTIAL.search(text) for text in texts),
         )

@@ -133,6 +133,8 @@ class _Parser(Cursor):
         touching = getattr(self.texts[self.at - 1], "end", 0) == getattr(self.peek(), "start", -1)
         if isinstance(node, Var) and touching and self.peek() in tuple("0123456789") and self.peek(1) != ".":
             node = replace(node, subs=(n.Num(Fraction(self.next())),))  # `z1`
+        if isinstance(node, n.Bars) and node.double and self.peek() in ("F", "1", "2"):
+            raise Unreadable("the subscript of a norm has lost its `_`", slip=True)
         node = self.scripts(node)
         head = n.core(node)
         if self.peek() == "{" and self.peek(1) == "(" and isinstance(head, Var):

@@ -26,6 +26,7 @@ def variable(tr: Translator, var: Var, frame: Frame) -> Value:
     sheet, letter = tr.sheet, n.letter(var)
     if letter in frame.letters:
         place = frame.letters[letter]
+        sheet.remarks.doubts += [f"the index {letter} is used as a number"] * (letter not in customs.INDICES)
         return Value(s.Binary("+", place.expr, sheet.base(place.axis)))
     for key, written in ((var.key, var.indices), (var.family, var.all_indices)):
         if key in frame.parameters:

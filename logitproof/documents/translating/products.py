@@ -62,6 +62,8 @@ def product(tr: Translator, items: Sequence[Node], frame: Frame) -> Value:
         item = rest.pop(0)
         if isinstance(item, n.Mark) and item not in (n.DOTS, n.INFINITY):
             mark = item.text
+        elif isinstance(item, n.Derivative) and rest and _is_point(tr, item, rest[0]):
+            rest[0] = item
         elif parts := tr.as_product(item, frame):
             rest[:0] = parts
         else:
@@ -73,6 +75,23 @@ def product(tr: Translator, items: Sequence[Node], frame: Frame) -> Value:
     if not factors:
         raise Unreadable("an operator in it has nothing to act on")
     return _multiplied(tr, factors)
+
+
+def _is_point(tr: Translator, derivative: n.Derivative, following: Node) -> bool:
+    """Whether brackets after `df/dx` only recall the variables. They may also be a point, or a factor."""
+    if not (
+        isinstance(following, n.Group) and isinstance(derivative.body, n.Var) and following.bracket == "("
+    ):
+        return False
+    varied = {target.family for target in derivative.targets if isinstance(target, n.Var)}
+    if all(isinstance(item, n.Var) for item in following.items) and varied & {
+        v.family for v in following.variables
+    }:
+        return True
+    functions = (d for d in tr.glossary.definitions.get(derivative.body.key, ())[:1] if d.parameters)
+    if len(following.items) > 1 or (any(functions) and not isinstance(following.items[0], n.Terms)):
+        tr.sheet.remarks.doubts.append("the brackets after a derivative may be a point, and not a factor")
+    return False
 
 
 def _is_long_divisor(tr: Translator, item: Node, rest: list[Node]) -> bool:

@@ -20,6 +20,7 @@ from logitproof.language import syntax as s
 from logitproof.language.case import Scope
 
 _MOST_STARTS = 60
+_FACTORS = [Fraction(factor) for factor in ("1", "2", "-1", "-2", "1/2")]
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,19 @@ class Readings:
         left, right = _alike(sheet, *(tr.value(side, Frame(quoted=True)) for side in survey.sides))
         _compare_symbols(tr, left, right)
         assumptions.assume(tr, link, left, right)
+        if link.vanishing and not link.forced and (factor := sheet.choices.pick("factor", _FACTORS)) != 1:
+            sheet.remarks.excuses.append(
+                "a constant factor is left out, which is harmless where it is set to 0"
+            )
+            right = replace(right, expr=s.Binary("*", number(factor), right.expr))
         check = _check(tr, link.op, left, right)
         scope = sheet.close([check])
         places = {sheet.settled(expr): node for expr, node in tr.places.items()}
         # Under another heading a name may have a new meaning, which the text gave in words alone.
-        sheet.remarks.frail |= any(d and d.section not in (-1, link.section) for d in tr.used.values())
+        if any(d and d.section not in (-1, link.section) for d in tr.used.values()):
+            sheet.remarks.frail = True
+            if _restates(*survey.sides):
+                sheet.remarks.doubts.append("it may give what is differentiated a new meaning")
         lines = frozenset(definition.line for definition in tr.used.values() if definition)
         sides = sheet.settled(left.expr), sheet.settled(right.expr)
         given = tuple(dict.fromkeys(map(sheet.settled, sheet.given)))
@@ -103,6 +112,14 @@ class Readings:
         (sheet.remarks.notes if said else sheet.remarks.excuses).append("it holds for a single example")
         sheet.remarks.doubts.append("it is not clear whether it is about one example or all")
         return self.surveys[True]
+
+
+def _restates(left: Node, right: Node) -> bool:
+    """Whether the link only writes a name out under the sign of a derivative."""
+    match [*n.derivatives(left)], [*n.derivatives(right)]:
+        case [(Var() | n.Applied(), targets)], [(_, others)]:
+            return targets == others and n.is_derivative(left) and n.is_derivative(right)
+    return False
 
 
 def _for_one(tree: n.T, letters: set[str]) -> n.T:
@@ -173,6 +190,9 @@ def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
         kind = "index" if sheet.symbols[name].over else "symbol"
         remarks.doubts.insert(0, f"the {kind} {sheet.latex[name]} is on the right side only")
         remarks.stray |= kind == "index" and sheet.latex[name] != "y"
+    squares = {var.stem for var in tr.survey.reached if var.tex.endswith(("^{2}", "^{3}"))}
+    if any(var.stem in squares and not var.layer for var in tr.survey.reached):
+        remarks.doubts.append("a superscript in it may be a power or a layer")
     written = [p for p in tr.survey.sides[1].inside if isinstance(p, n.Num)]
     rounded = any(
         (4 * p.value).denominator > 1 and tr.survey.parts.count(p) == written.count(p) for p in written

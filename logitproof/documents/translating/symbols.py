@@ -12,6 +12,7 @@ from logitproof.documents import notation as n
 from logitproof.documents.context.definitions import Declared
 from logitproof.documents.notation import Var
 from logitproof.documents.translating.axes import Axis
+from logitproof.documents.translating.functions import PROBABILITY
 from logitproof.documents.translating.indexing import indices_of, picked, size_of
 from logitproof.documents.translating.sheet import Symbol
 from logitproof.documents.translating.values import Frame, Use, Value, call
@@ -115,6 +116,10 @@ def _domain(tr: Translator, name: str, var: Var, rank: int, declared: Declared |
     stated = declared.domain if declared else None
     if declared and declared.hinted and stated:
         return stated
+    small = var.stem in ("alpha", "lambda", "epsilon", "gamma", "tau") and stated in (None, REAL) and not rank
+    if small and tr.sheet.choices.instead("small constants"):
+        tr.sheet.remarks.conditions.append(f"0 < {name} < 1")
+        return PROBABILITY
     if var.stem not in customs.LABELS:
         return stated or (POSITIVE if var.key in ("m", "n", "N", "M") and not rank else REAL)
     topics = tr.glossary.topics

@@ -188,7 +188,11 @@ class Translator:
         bodies = (d.body for ds in self.glossary.definitions.values() for d in ds[:1] if d is not definition)
         noisy = any(other.stem == "epsilon" for other in definition.variables)
         rival = bool(stems & {"y_hat", "Y_hat", "h"}) or definition.body in bodies
-        return noisy or rival or (bool(var.indices) and not definition.letters and bool(stems & {"x"}))
+        return (
+            noisy
+            or rival
+            or (bool(var.indices) and not definition.letters and any(stem[0] == "x" for stem in stems))
+        )
 
     def stray_letters(self, definition: Definition) -> list[str]:
         """The indices on the right of a definition that are not on its left."""
