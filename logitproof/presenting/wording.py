@@ -70,7 +70,7 @@ def details(result: ClaimResult) -> list[tuple[str, str]]:
     rows = [("read as", result.reading), ("link", result.link)]
     if example := result.counterexample:
         rows += [("at", point(example)), ("sides", sides(example))]
-        rows += [("why", example.explanation), ("mend", mend(example))]
+        rows += [("why", example.explanation.replace("`", "")), ("mend", mend(example))]
     rows += [("repair", result.suggestion), ("where", ", ".join(result.conditions))]
     rows += [("reason", result.reason), ("residual", result.residual), ("evidence", result.evidence)]
     rows += [("hint", hint) for hint in result.hints]

@@ -38,7 +38,7 @@ def cross_check(
     checks = [
         compare(
             f"grad({text}, {symbol.name})",
-            "training rows",
+            "training",
             tree.Derivative(body, symbol, shape=symbol.shape),
             sizes,
             values,
@@ -47,7 +47,7 @@ def cross_check(
         for symbol in tree.walk(body)
         if isinstance(symbol, tree.Symbol) and symbol.name in params
     ]
-    value = compare(text, "training rows", body, sizes, values, partial(generated, None))
+    value = compare(text, "training", body, sizes, values, partial(generated, None))
     return max(checks if value.ok else [value], key=lambda check: (not check.ok, check.error))
 
 

@@ -47,6 +47,9 @@ SCOPE = logitproof.loads(
         ("diff(a * b, a, 2, b)", r"\frac{\partial^{3}}{\partiala^{2}\partialb}(ab)"),
         ("sum(X, dim=0)", r"\operatorname{sum}_{\mathrm{col}}(\mathbf{X})"),
         ("norm(w, 1)", r"\lVert\mathbf{w}\rVert_{1}"),
+        ("norm(X, axis=1, keepdims=True)", r"\lVert\mathbf{X}\rVert_{\mathrm{row}}"),
+        ("norm(w, dim=-1)", r"\lVert\mathbf{w}\rVert"),
+        ("limit(a, a, inf)", r"\lim_{a\to\infty}a"),
         # Brackets that carry meaning stay, and no others.
         ("a - (b - c)", "a-(b-c)"),
         ("(a - b) - c", "a-b-c"),

@@ -166,3 +166,21 @@ def test_a_document_s_claims_come_with_their_reading(tmp_path):
     text = Page(found._repr_html_()).text
     assert "(line 3) proved" in text and "Define" in text and "\\" not in text
     assert compiled(tmp_path / "a.tex") <= 10
+
+
+def test_the_second_point_of_a_counterexample_is_set_as_maths(tmp_path):
+    case = '[symbols]\ntheta = "real[D]"\n[[claim]]\ncheck = "convex(-theta @ theta, theta)"'
+    logitproof.loads(case).report(tmp_path / "a.tex")
+    text = (tmp_path / "a.tex").read_text("utf-8")
+    assert r"$\boldsymbol{\theta}^{\prime} = " in text and "(1 - t) *" not in text
+
+
+@needs_tex
+def test_a_paper_can_cite_a_claim_of_a_fragment(tmp_path):
+    claims = "".join(f"[[claim]]\n{key}\ncheck = '1 < 2'\n" for key in ("", "id = 'a_bound'", "id = '}%'"))
+    logitproof.loads(claims).report(tmp_path / "proofs.tex", fragment=True)
+    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,graphicx}"
+    (tmp_path / "paper.tex").write_text(preamble + r"\begin{document}\input{proofs}\end{document}")
+    compiled(tmp_path / "paper.tex")
+    labels = re.findall(r"newlabel\{(.*?)\}\{\{(.*?)\}", (tmp_path / "paper.aux").read_text())
+    assert labels == [("claim:a_bound", "2")]

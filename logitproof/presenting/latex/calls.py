@@ -31,7 +31,7 @@ from logitproof.presenting.latex.boxes import (
     scripted,
 )
 from logitproof.presenting.latex.names import Spelling
-from logitproof.presenting.latex.ranks import axis_of, is_new_axis, parts
+from logitproof.presenting.latex.ranks import axis_of, is_new_axis, keyword, parts
 from logitproof.presenting.latex.text import GREEK
 
 if TYPE_CHECKING:
@@ -59,7 +59,21 @@ def call(t: Typesetter, expr: s.Call) -> Box:
     if name in _ALONG_AXES and expr.args:
         # Whether the axis is kept is a matter of layout, not of mathematics.
         return row(_along(t, name, t.rank(expr.args[0]), axis_of(expr)), fenced(t.box(expr.args[0])))
+    if name == "norm" and len(expr.args) == 1 and not keyword(expr, "ord") and (box := _lengths(t, expr)):
+        return box
     return row(_head(t, name), fenced(_arguments(t, expr)))
+
+
+def _lengths(t: Typesetter, norm: s.Call) -> Box | None:
+    """A Euclidean norm with an `axis`: of a whole vector, or of each row or column of a matrix."""
+    (x,), axis = norm.args, axis_of(norm)
+    if axis is None or t.rank(x) == 1:
+        return t.box(s.Call("norm", (x,)))
+    if t.rank(x) != 2 or not (line := _LINES.get(show(axis))):
+        return None
+    below = glyphs(rf"\mathrm{{{line[:3]}}}")
+    t.legend[scripted(glyphs(r"\lVert\cdot\rVert"), below=below)] = f"the length of each {line}"
+    return scripted(fenced(t.box(x), r"\lVert", r"\rVert"), below=below)
 
 
 def _along(t: Typesetter, name: str, rank: int, axis: s.Expr | None) -> Box:

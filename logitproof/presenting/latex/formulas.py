@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from logitproof.language import syntax as s
 from logitproof.language.case import Declaration, Scope
+from logitproof.language.declarations import INFINITY
 from logitproof.language.functions import FUNCTIONS
 from logitproof.language.printing import show
 from logitproof.presenting.latex import calls
@@ -83,7 +84,7 @@ class Typesetter:
             return glyphs(tex + " " if re.search(r"\\[A-Za-z]+$", tex) else tex)
         spelling = self._spellings.get(name) or spell(name)
         if name not in self.local and name not in self._spellings:
-            if name in ("pi", "oo"):
+            if name == "pi" or name in INFINITY:
                 return glyphs(r"\pi " if name == "pi" else r"\infty ")
             if name in FUNCTIONS or spelling in self._spellings.values():
                 spelling = Spelling(name, word=True)

@@ -30,6 +30,7 @@ from logitproof.results import ClaimResult, Counterexample, Line
 
 _LONGEST = 2000  # characters of a value or a residual that anyone would read
 _ONE_LINE = 38.0  # ems
+_PRIMED = re.compile(r"(?<![\w'>,])(\w+)'(?=$|[ )])")
 _TONES: dict[str, Tone] = {"proved": "good", "refuted": "bad", "error": "bad"}
 
 
@@ -38,7 +39,10 @@ def formula(t: Typesetter, text: str) -> Inline:
     if len(text) > _LONGEST:
         return Styled(text[:_LONGEST] + " ...", "code")
     try:
-        return t.box(parse(text))
+        # A counterexample calls a second point `w'`, which the language cannot spell.
+        twins = {f"{name}_prime": t.scope.symbols.get(name) for name in _PRIMED.findall(text)}
+        known = {name: symbol for name, symbol in twins.items() if symbol}
+        return (t.knowing(known) if known else t).box(parse(_PRIMED.sub(r"\1_prime", text)))
     except InputError:
         return text
 

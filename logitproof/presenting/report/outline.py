@@ -57,7 +57,7 @@ def outline(files: Sequence[FileResult], title: str = "") -> Outline:
     ]
     blocks = [
         Paragraph([f"In all: {wording.summary(files)}. {_MEANING}"]),
-        Table([("", 0.05), ("Part", 0.62), ("Proved", 0.1), ("Refuted", 0.1), ("Undecided", 0.13)], rows),
+        Table([("", 0.05), ("Part", 0.52), ("Proved", 0.13), ("Refuted", 0.13), ("Undecided", 0.17)], rows),
     ]
     for number, file in enumerate(files, 1):
         blocks += [Heading(f"{number}. {_title(file)}", 1), *_opening(file, f"{number}.")]

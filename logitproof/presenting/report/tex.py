@@ -1,6 +1,8 @@
 """A report as LaTeX."""
 
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 
@@ -17,6 +19,8 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \begin{document}"""
 _FRAGMENT = r"% For \input. The paper needs \usepackage{amsmath,amssymb,graphicx}; color is optional."
 _STYLES = {"code": "texttt", "bold": "textbf", "italic": "emph"}
+# An id that a claim was given by default would recur in a paper's next fragment.
+_LABEL = re.compile(r"(?!claim-\d+$)[A-Za-z0-9_-]{1,100}")
 _SHORT_TABLE = 12  # rows; no more than these stay on one page
 _UNBROKEN = 9.0  # ems; a formula this short needs no places to break
 
@@ -30,6 +34,8 @@ def render(outline: b.Outline, folder: str, fragment: bool = False) -> tuple[str
         for _, png in block.pictures
     }
     title = escape(outline.title)
+    ids = Counter(block.name for block in outline.blocks if isinstance(block, b.ClaimHead))
+    labels = {name for name, count in ids.items() if fragment and count == 1 and _LABEL.fullmatch(name)}
     lines = [
         f"% {SIGNATURE}",
         _FRAGMENT if fragment else _PREAMBLE,
@@ -37,7 +43,7 @@ def render(outline: b.Outline, folder: str, fragment: bool = False) -> tuple[str
         files(__package__).joinpath("macros.tex").read_text("utf-8"),
         r"\parindent=0pt \parskip=3pt plus 1pt \emergencystretch=4em \tolerance=9999",
         rf"\section*{{\raggedright {title}}}" if fragment else rf"{{\centering\LARGE {title}\par}}\bigskip",
-        *(line for block in outline.blocks for line in _block(block, folder, fragment)),
+        *(line for block in outline.blocks for line in _block(block, folder, fragment, labels)),
         r"\par\endgroup",
         *([] if fragment else [r"\end{document}"]),
     ]
@@ -75,12 +81,14 @@ def _inline(item: b.Inline) -> str:
     return " " * text[:1].isspace() + core + " " * text[-1:].isspace()
 
 
-def _block(block: b.Block, folder: str, fragment: bool) -> Iterator[str]:
+def _block(block: b.Block, folder: str, fragment: bool, labels: set[str]) -> Iterator[str]:
     match block:
         case b.Heading(text, level):
             yield f"\n\\{'sub' * (level - 1 + fragment)}section*{{\\raggedright {escape(text)}}}"
         case b.ClaimHead(number, name, verdict):
             yield f"\n\\lpclaim{{{number}}}{{{escape(name)}}}{{{_inline(verdict)}}}"
+            if name in labels:
+                yield rf"\lplabel{{{number}}}{{claim:{name}}}"
         case b.Paragraph(words, leads):
             text = _words(words).strip()
             # A line with a long formula in it cannot be justified.

@@ -245,7 +245,7 @@ def _two_points(base: Question, claim: Monotone) -> Question:
         left=claim.body,
         right=_at(claim.body, [(claim.target, later)]),
         given=(*question.given, operation("<", claim.target, later)),
-        explanation=f"the left is the value at {name} and the right at the greater {name}', "
+        explanation=f"the left is the value at `{name}` and the right at the greater `{name}'`, "
         f"so it does not {'decrease' if claim.decreasing else 'increase'}",
         scale=operation("-", later, claim.target),
     )
@@ -274,8 +274,8 @@ def _chord(base: Question, claim: Convex) -> Question:
             given.append(operation("==", member, between))
     if any(target in tree.walk(other) for target in targets for other in targets if other is not target):
         given.append(ZERO)  # targets made of one another have no chords of their own
-    names = ", ".join(target.name for target in targets)
-    place = ", ".join(f"(1 - {t.name}) * {x.name} + {t.name} * {x.name}'" for x in targets)
+    names = ", ".join(f"`{target.name}`" for target in targets)
+    place = ", ".join(f"`(1 - {t.name}) * {x.name} + {t.name} * {x.name}'`" for x in targets)
     side = "below" if claim.concave else "above"
     return replace(
         question,
