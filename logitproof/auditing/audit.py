@@ -1,6 +1,7 @@
 """The way in: audit a function against one target or several."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,10 @@ from logitproof.auditing.slips import likely_slip
 from logitproof.auditing.tails import Tails
 from logitproof.auditing.target import Input, Target, largest
 from logitproof.language.checking import Checker
+from logitproof.language.parsing import parse
+from logitproof.language.printing import show
 from logitproof.language.source import InputError
+from logitproof.language.syntax import List
 
 
 def audit(
@@ -28,8 +32,8 @@ def audit(
     texts, conditions, precision = _texts(target, "target"), _texts(given, "condition"), _dtype(dtype)
     if not texts:
         raise InputError("there is no target to audit against")
-    used = {name for text in texts for name in Target(checker, text, conditions, ()).used}
-    signature = Signature(function, checker.scope, [name for name in checker.scope.symbols if name in used])
+    texts = tuple(part for text in texts for part in _parts(text))
+    signature = Signature(function, [Target(checker, text, conditions, ()) for text in texts])
     findings: list[Finding] = []
     compared: set[object] = set()
     for part, text in enumerate(texts):
@@ -45,6 +49,14 @@ def _texts(texts: Any, what: str) -> tuple[str, ...]:
     if not all(isinstance(text, str) for text in listed):
         raise InputError(f"a {what} is a formula in a string")
     return listed
+
+
+def _parts(text: str) -> list[str]:
+    """`E, grad(E, w)` is two targets."""
+    with suppress(InputError):
+        if isinstance(listed := parse(f"[{text}]"), List) and len(listed.items) > 1:
+            return [show(item) for item in listed.items]
+    return [text]
 
 
 def _dtype(dtype: Any) -> np.dtype:
@@ -64,7 +76,7 @@ def _findings(caller: Caller, dtype: np.dtype, compared: set[object]) -> Iterato
         if faults := tails.unstable():
             from logitproof.auditing.mending import stable_form  # SymPy is slow to import
 
-            source = stable_form(target, [fault.at for fault, _ in faults], dtype)
+            source = stable_form([fault.at for fault, _ in faults], tails.judge)
             yield from (_finding("unstable", target, *fault, dtype, source) for fault in faults)
         compared |= tails.judge.compared
     compared |= ordinary.judge.compared

@@ -1,7 +1,8 @@
 """Run the user's function at an input, with the kind of array that it wants."""
 
+import itertools
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -40,22 +41,38 @@ class Caller:
         self._framework, self._whole = NumPy(), False
         self._results: dict[object, np.ndarray] = {}
         self._varied = _varied(target.node) if backward or signature.has_backward else []
+        self._rows, self._by_row = self._layouts()[0]
         if backward and not self._varied:
             raise InputError("a backward pass is audited against a derivative, such as `grad(E, w)`")
         if missing := [name for name in self._varied if name not in signature.names]:
             raise InputError(f"a backward pass needs `{missing[0]}` to be a parameter of `{signature.name}`")
 
+    def _layouts(self) -> list[tuple[int, Collection[str]]]:
+        """How many copies of a formula's one row to give the function, and of which arguments."""
+        symbols = {n: node for n, node in self.target.arguments.items() if isinstance(node, tree.Symbol)}
+        if any(not symbols[name].shape for name in self.signature.by_custom):
+            # With two rows, a mean that should be a sum shows.
+            varied = {
+                node.target.name for node in self.target.question.nodes if isinstance(node, tree.Derivative)
+            }
+            return [(2, {*self.signature.by_custom, *varied})]
+        entrywise = not self._varied and not any(node.shape for node in (self.target.node, *symbols.values()))
+        return [(0, ()), *([(1, symbols)] if entrywise else [])]
+
     def settle(self, inputs: Sequence[Input]) -> None:
         """Find the arrays that the function takes, and whether it wants its labels as integers."""
+        ways = list(itertools.product(self._layouts(), (False, True)))
         for self._framework in frameworks():
             errors = []
-            for self._whole in (False, True):
+            for (self._rows, self._by_row), self._whole in ways:
                 for at in inputs:
                     try:
                         result = self._run(at, FLOAT64)
                     except Raised as error:
                         errors.append(error)
                         continue
+                    except Misshapen:  # it ran, and the audit will say what it returned
+                        result = None
                     # JAX takes NumPy's arrays too, but rounds them to float32.
                     if is_instance(result, "jax", "Array"):
                         self._framework = Jax()
@@ -64,12 +81,17 @@ class Caller:
             self.refusals.setdefault(str(errors[0]), self._framework.name)
             if not isinstance(errors[0].__cause__, _FOREIGN) and type(self._framework) is NumPy:
                 break
-        self._framework, self._whole = NumPy(), False
+        self._framework, self._whole, (self._rows, self._by_row) = NumPy(), False, self._layouts()[0]
 
     def __call__(self, at: Input, dtype: np.dtype) -> np.ndarray:
         if (key := (at.key, dtype)) not in self._results:
-            self._results[key] = self._array(self._run(at, dtype))
+            self._results[key] = self._row(self._array(self._run(at, dtype)))
         return self._results[key]
+
+    def _row(self, result: np.ndarray) -> np.ndarray:
+        if self._rows > 1 and result.shape[:1] != (self._rows,):
+            raise Misshapen(f"returns the shape {result.shape} for {self._rows} rows")
+        return result[-1, ...] if self._rows and result.shape[:1] == (self._rows,) else result
 
     @staticmethod
     def _array(result: Any) -> np.ndarray:
@@ -85,6 +107,7 @@ class Caller:
 
     def _run(self, at: Input, dtype: np.dtype) -> Any:
         values = {name: self._typed(node, at, dtype) for name, node in self.target.arguments.items()}
+        values |= {name: np.array([x] * self._rows) for name, x in values.items() if name in self._by_row}
         with (
             self._framework.precision(dtype),
             np.errstate(all="ignore"),
@@ -119,10 +142,16 @@ class Caller:
             return self._framework.derivative(inner, arguments[names[0]])
         result = self.signature.call(arguments)
         if self._parts == 1:
+            if isinstance(result, tuple) and len(result) > 1 and not self._fits(result):
+                raise Misshapen(f"returns a tuple of {len(result)} values, so it needs a target for each")
             return result
         if not isinstance(result, tuple | list) or len(result) != self._parts:
             raise Misshapen(f"does not return a tuple of {self._parts} values, one for each target")
         return result[self._part]
+
+    def _fits(self, result: tuple[Any, ...]) -> bool:
+        """Whether the tuple may just be the entries of a vector."""
+        return len(self.target.node.shape) == 1 and not any(map(np.ndim, result))
 
     def _typed(self, node: tree.Node, at: Input, dtype: np.dtype) -> np.ndarray | int:
         if not isinstance(node, tree.Symbol):

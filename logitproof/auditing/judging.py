@@ -9,6 +9,7 @@ import numpy as np
 from logitproof.auditing.calling import FLOAT64, Caller, Misshapen, Raised
 from logitproof.auditing.findings import Cause
 from logitproof.auditing.target import FARTHEST, Input, Target, largest
+from logitproof.auditing.terms import Terms
 from logitproof.language.domains import NATURAL, ONEHOT, POSDEF, SYMMETRIC, Finite, Interval, Range
 from logitproof.language.tree import Symbol
 from logitproof.referees.sampling import Sampler, is_continuous
@@ -58,8 +59,8 @@ class Mismatch:
 
 
 class Judge:
-    def __init__(self, caller: Caller, standard: Standard) -> None:
-        self.caller, self.target, self.standard = caller, caller.target, standard
+    def __init__(self, caller: Caller, standard: Standard, terms: Terms | None = None) -> None:
+        self.caller, self.target, self.standard, self.terms = caller, caller.target, standard, terms
         self.compared: set[object] = set()
 
     def fault(self, at: Input) -> Mismatch | None:
@@ -91,9 +92,11 @@ class Judge:
         return mismatch if mismatch.error > self.standard.allowance(largest(expected)) else None
 
     def excuses(self, mismatch: Mismatch) -> bool:
-        """Whether the truth itself moves that much when the last bits of the input do."""
+        """Whether its terms round by that much, or the truth moves so when the last bits of the input do."""
         if mismatch.cause == "shape":
             return False
+        if self.terms and self.terms.explain(mismatch.error, mismatch.at, self.standard.dtype):
+            return True
         scale = largest(mismatch.expected)
         # A problem that loses every digit to its conditioning excuses anything.
         hopeless = scale or 1.0

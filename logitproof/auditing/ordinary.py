@@ -57,7 +57,9 @@ class Ordinary:
         by_weight = sorted(self.general, key=lambda at: self.inputs.weight(at.sizes))
         least = [at for at in by_weight if at.sizes == by_weight[0].sizes]
         fuller = [at for at in by_weight if 1 not in at.sizes.values() and at not in least]
-        return [self._tidied(at) for at in (*least[:1], *fuller[:1], *least[1:3], *fuller[1:2])]
+        # It takes three factors for a product or a determinant to overflow where a square does not.
+        longer = [at for at in fuller[1:] if max(at.sizes.values()) > 2]
+        return [self._tidied(at) for at in (*least[:1], *fuller[:1], *longer[:1], *least[1:3])]
 
     def _tidied(self, at: Input) -> Input:
         """With short numbers for a person to read, where they make no tie and no zero."""

@@ -7,7 +7,9 @@ from functools import partial
 from inspect import Parameter
 from typing import Any
 
+from logitproof.auditing.boosters import DATASETS, Dataset, roles
 from logitproof.auditing.frameworks import is_instance
+from logitproof.auditing.target import Target
 from logitproof.language.case import Scope
 from logitproof.language.source import InputError
 from logitproof.language.spelling import nearest, plain
@@ -17,9 +19,9 @@ _GATHERING = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 class Signature:
-    """`used` are the symbols of the target, in the order declared."""
-
-    def __init__(self, function: Any, scope: Scope, used: Sequence[str]) -> None:
+    def __init__(self, function: Any, targets: Sequence[Target]) -> None:
+        scope = targets[0].checker.scope
+        used = [name for name in scope.symbols if any(name in target.used for target in targets)]
         if not callable(function):
             raise InputError(f"the function to audit must be callable, not {type(function).__name__}")
         custom = _autograd_function(function)
@@ -28,22 +30,27 @@ class Signature:
         self.has_backward = bool(custom) or is_instance(function, "jax", "custom_vjp", "custom_jvp")
         self._positional: list[str] = []
         self._keywords: dict[str, str] = {}
+        self.by_custom: dict[str, str] = {}  # the symbols that it takes as a booster's objective names them
         parameters = _parameters(function, custom)
         if parameters is None or _is_from_a_library(function):
             # Nobody chose these names to fit a case.
             self._positional += used
         else:
-            self._match(parameters, scope, used)
+            self._match(parameters, scope, used, roles(targets, [p.name for p in parameters]))
 
     @property
     def names(self) -> list[str]:
         return [*self._positional, *self._keywords.values()]
 
     def call(self, arguments: Mapping[str, Any]) -> Any:
+        datasets = {name: Dataset(arguments[name]) for name, key in self.by_custom.items() if key in DATASETS}
+        arguments = {**arguments, **datasets}
         positional = (arguments[name] for name in self._positional)
         return self.function(*positional, **{key: arguments[name] for key, name in self._keywords.items()})
 
-    def _match(self, parameters: list[Parameter], scope: Scope, used: Sequence[str]) -> None:
+    def _match(
+        self, parameters: list[Parameter], scope: Scope, used: Sequence[str], customs: Mapping[str, str]
+    ) -> None:
         """Arguments go by position as far as they can, since `jax.grad` and `apply` take no keywords."""
         known = [*(name for name, symbol in scope.symbols.items() if symbol.domain), *scope.dimensions]
         for place, parameter in enumerate(parameters):
@@ -52,10 +59,13 @@ class Signature:
             name = _meaning(parameter.name, known)
             if parameter.default is not Parameter.empty and name not in (*used, *scope.dimensions):
                 continue
+            if name not in used and parameter.name in customs:
+                name = customs[parameter.name]
+                self.by_custom[name] = parameter.name
             if name is None:
                 what = "a definition, not a symbol" if parameter.name in scope.definitions else "not a symbol"
-                hint = (
-                    nearest(parameter.name, known) or f"The target's symbols are {', '.join(used) or 'none'}."
+                hint = nearest(parameter.name, known) or (
+                    f"Name each parameter for a symbol. The target's are: {', '.join(used) or 'none'}."
                 )
                 raise InputError(f"the parameter `{parameter.name}` of `{self.name}` is {what}", hint=hint)
             if parameter.kind is Parameter.KEYWORD_ONLY or place > len(self._positional):

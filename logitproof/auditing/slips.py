@@ -39,7 +39,12 @@ def likely_slip(ordinary: Ordinary, found: Mismatch) -> str:
     )
     notes = [f"Likely slip: {guess}." for guess in itertools.islice(guesses, 1)]
     missing = [name for name in target.used if name not in ordinary.caller.signature.names]
-    notes += [f"The target uses `{name}`, which the function does not take." for name in missing]
+    notes += [
+        f"The target uses `{name}`, which the function does not take. If it is a constant there, "
+        f"give its value as a condition: `{name} == ...`."
+        for name in missing
+        if name not in target.fixed
+    ]
     notes += [f"With {arrays} it raises {error}" for error, arrays in ordinary.caller.refusals.items()][1:]
     if found.cause == "shape" and found.got is not None and not found.got.shape and target.question.levels:
         notes.append("To audit the backward pass of a PyTorch or JAX function, ask for `backward`.")
@@ -70,10 +75,15 @@ def _of_the_result(target: Target, samples: Sequence[_Sample]) -> Iterator[str]:
     if _always(samples, lambda sample: sample.expected.T):
         yield "a transpose; the result is the target transposed"
     if any(sample.got.shape != sample.expected.shape for sample in samples):
+        if _always(samples, lambda s: np.diag(s.expected) if s.expected.ndim == 2 else None):
+            yield f"the result is just the diagonal; if that is meant, audit against `diag({target.text})`"
         if _always(
             samples, lambda s: s.expected.reshape(s.got.shape) if s.got.size == s.expected.size else None
         ):
             yield "the entries are right, but an axis of length 1 is added or lost"
+        for name, whole in (("sum", np.sum), ("mean", np.mean)):
+            if all(_close(whole(sample.got), sample.expected) for sample in samples):
+                yield f"the result has an entry for each term, and the target is their {name}"
         return
     if factor := _factor(target, samples, [sample.expected for sample in samples]):
         yield (
@@ -173,6 +183,8 @@ def _of_the_arguments(target: Target, samples: Sequence[_Sample]) -> Iterator[st
             yield f"a transpose; the function works with `{name}.T` in place of `{name}`"
         if explains(np.negative, {name: name}):
             yield f"a sign; the function works with `-{name}` in place of `{name}`"
+        if explains(lambda x: 1 - x, {name: name}):
+            yield f"a complement; the function works with `1 - {name}` in place of `{name}`"
     for a, b in itertools.combinations(names, 2):
         if explains(np.positive, {a: b, b: a}):
             yield f"`{a}` and `{b}` have changed places"

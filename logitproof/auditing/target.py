@@ -3,20 +3,24 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from flint import ctx
 
 from logitproof.language import tree
 from logitproof.language.checking import Checker
+from logitproof.language.domains import Finite, Interval
 from logitproof.language.parsing import parse
 from logitproof.language.source import InputError, Span
 from logitproof.language.syntax import Name
 from logitproof.referees.balls import BallEvaluator, Balls, certified, truth
 from logitproof.referees.jets import Jet
 from logitproof.referees.reals import UNDEFINED, Real
-from logitproof.referees.sampling import Point
+from logitproof.referees.sampling import Point, contains
 from logitproof.verifying.refuting.questions import ask
 
 Sizes = Mapping[str, int]
@@ -31,6 +35,9 @@ _EXPONENTS: dict[str, Callable[[float], float]] = {
     "erf": lambda x: x * x,
     "erfc": lambda x: x * x,
 }
+# The inputs are seeded, so a later audit against the same target finds most of its truths worked out.
+_Truths = dict[tuple[Any, ...], tuple[np.ndarray | None, float]]
+_KNOWN: WeakKeyDictionary[Checker, dict[tuple[str, ...], _Truths]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +54,7 @@ class Input:
         with np.errstate(over="ignore"):
             return self.moved({name: x.astype(dtype) for name, x in self.values.items()})
 
-    @property
+    @cached_property
     def key(self) -> tuple[Any, ...]:
         return *self.sizes.values(), *(x.tobytes() for x in self.values.values())
 
@@ -66,12 +73,15 @@ class Target:
         used = {node.name for node in tree.walk(self.node) if isinstance(node, tree.Symbol)}
         self.used = sorted(used, key=declared.index)
         symbols = {symbol.name: symbol for each in goals for symbol in each.symbols}
-        self.symbols = tuple(symbols[name] for name in sorted(symbols, key=declared.index))
+        settings = {test: setting for test in goal.given if (setting := _setting(test))}
+        self.fixed = {symbol.name: symbol for symbol in settings.values()}
+        self.symbols = tuple((symbols | self.fixed)[name] for name in sorted(symbols, key=declared.index))
         dimensions = {name: bounds for each in goals for name, bounds in each.dimensions.items()}
-        self.question = ask(replace(goal, symbols=self.symbols, dimensions=dimensions))
+        conditions = tuple(test for test in goal.given if test not in settings)
+        self.question = ask(replace(goal, symbols=self.symbols, dimensions=dimensions, given=conditions))
         if self.question.unknowns or self.question.has_limits:
             raise InputError("a limit or an unknown function has no value to audit against", formula.span)
-        self._known: dict[tuple[Any, ...], tuple[np.ndarray | None, float]] = {}
+        self._known = _KNOWN.setdefault(checker, {}).setdefault((text, *given, *sorted(symbols)), {})
 
     def truth(self, at: Input, reach: float = FARTHEST) -> np.ndarray | None:
         """None outside `given`, where it is undefined, and where an exponent is beyond `reach`."""
@@ -80,8 +90,14 @@ class Target:
         value, exponent = self._known[at.key]
         return value if exponent <= reach else None
 
-    def is_beyond_reach(self, at: Input) -> bool:
-        return self.truth(at) is None and self._known[at.key][1] > FARTHEST
+    def ignores_offset(self, name: str, at: Input) -> bool:
+        here, there = self.truth(at), self.truth(at.moved({name: at.values[name] + 1}))
+        return here is not None and there is not None and largest(there - here) <= 1e-9 * largest(here)
+
+    def exponent(self, at: Input) -> float:
+        """The largest in the formula, which says how far out in a tail the input is."""
+        self.truth(at)
+        return self._known[at.key][1]
 
     @staticmethod
     def value(node: tree.Node, at: Input, given: Sequence[tree.Node] = ()) -> tuple[np.ndarray | None, float]:
@@ -103,6 +119,19 @@ class Target:
         return None, watch.largest
 
 
+def _setting(test: tree.Node) -> tree.Symbol | None:
+    """No draw would meet `rho == 1.5`, so it is read as a domain with one value."""
+    if not (isinstance(test, tree.Apply) and test.function == "=="):
+        return None
+    for symbol, side in (test.args, test.args[::-1]):
+        varies = side.shape or any(isinstance(n, tree.Symbol | tree.Dimension) for n in tree.walk(side))
+        if isinstance(symbol, tree.Symbol) and isinstance(symbol.domain, Interval) and not varies:
+            value = Target.value(side, Input({}, {}))[0]
+            if value is not None and contains(symbol.domain, np.array(exact := Fraction(str(value))), {}):
+                return replace(symbol, domain=Finite((exact,)))
+    return None
+
+
 def _floats(entries: np.ndarray) -> np.ndarray | None:
     """None if the balls are too wide to say."""
     if not all(type(entry) is Real and entry.ball.is_finite() for entry in entries.flat):
@@ -122,7 +151,7 @@ class _TooFar(Exception):
 
 
 class _Watch:
-    """Notes the largest exponent in a formula, which says how far out in a tail an input is."""
+    """Notes the largest exponent in a formula."""
 
     def __init__(self) -> None:
         self.largest = 0.0

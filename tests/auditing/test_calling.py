@@ -57,6 +57,9 @@ def only(function, target, **options):
         (logsumexp, "logsumexp(z)"),
         (partial(np.var, ddof=1), "var(z, ddof=1)"),
         (lambda x: (expit(x), expit(x) * expit(-x)), ["p", "diff(p, x)"]),
+        (lambda x: (expit(x), expit(x) * expit(-x)), "p, diff(p, x)"),
+        (lambda x: (x, 2 * x), "[x, 2 * x]"),
+        (lambda x: np.ones(len(x)), "diff(x, x)"),
     ],
 )
 def test_ways_to_write_a_right_function(function, target):
@@ -82,6 +85,16 @@ def test_given_may_speak_of_sizes():
     assert CASE.audit(lambda X, w: X.T @ w, "X @ w", given="N == D").findings[0].inputs["X"][1]
 
 
+def test_given_may_fix_a_constant():
+    def slope(x):
+        return expit(0.9 * x) * 0.9
+
+    target = "diff(softplus(lambda * x), x)"
+    assert "`lambda == ...`" in only(slope, target).suggestion
+    assert CASE.audit(slope, target, "float32", given="lambda == 0.9").ok
+    assert only(slope, target, given="4 / 5 == lambda").inputs["lambda"] == 0.8
+
+
 def test_a_function_that_raises():
     finding = only(lambda X, w: X.T @ w, "X @ w")
     assert (finding.kind, finding.cause) == ("wrong", "raises")
@@ -105,7 +118,7 @@ def test_a_function_that_changes_its_argument():
         (lambda z: z[:, None], "z", "returns the shape (1, 1), not (1,)"),
         (lambda z: None, "z", "returns None"),
         (lambda z: z + 0j, "z", "not real numbers"),
-        (lambda z: (z.sum(), z), "z", "returns tuple"),
+        (lambda z: (z.sum(), z), "z", "a tuple of 2 values, so it needs a target for each"),
         (lambda z: {"z": z}, "z", "returns dict"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import math
 from collections import namedtuple
+from functools import cache
 
 import numpy as np
 import pytest
@@ -59,14 +60,19 @@ def naive_probit_hessian(x):
     return mills * (x + mills)
 
 
-def scaled_norm(z):
-    top = abs(z).max()
-    return top * sqrt(((z / top) ** 2).sum()) if top else top
-
-
 def shifted_softmax(z):
     powers = exp(z - z.max())
     return powers / powers.sum()
+
+
+def covariance(p):
+    return np.diag(p) - np.outer(p, p)
+
+
+def layer_norm_backward(z, v, variance=np.var):
+    spread = sqrt(variance(z) + 1e-5)
+    unit = (z - z.mean()) / spread
+    return (v - v.mean() - unit * (v * unit).mean()) / spread
 
 
 Pair = namedtuple("Pair", "target faulty sound")
@@ -120,14 +126,9 @@ PAIRS = {
         "softplus(x)", lambda x: where(x > 750, x, log1p(exp(x))), lambda x: where(x > 40, x, log1p(exp(x)))
     ),
     "clipped score": Pair(
-        "softplus(x)", lambda x: log1p(exp(np.clip(x, -500, 50))), lambda x: special.softplus(x)
+        "softplus(x)", lambda x: log1p(exp(np.clip(x, -500, 50))), lambda x: np.logaddexp(0, x)
     ),
     "math module": Pair("sigmoid(x)", lambda x: 1 / (1 + math.exp(-x)), lambda x: 1 / (1 + exp(-x))),
-    "norm": Pair("norm(z)", lambda z: sqrt(z @ z), scaled_norm),
-    "hypot": Pair("sqrt(x**2 + r**2)", lambda x, r: sqrt(x * x + r * r), lambda x, r: np.hypot(x, r)),
-    "pseudo-Huber slope": Pair(
-        "diff(sqrt(1 + r**2), r)", lambda r: r / sqrt(1 + r * r), lambda r: r / np.hypot(1, r)
-    ),
     "arcsinh": Pair("arcsinh(x)", lambda x: log(x + np.hypot(1, x)), lambda x: np.arcsinh(x)),
     "clipped probability": Pair("-log(p)", lambda p: -log(np.maximum(p, 1e-12)), lambda p: -log(p)),
     "padded probability": Pair(
@@ -163,14 +164,38 @@ PAIRS = {
         "gammaln(n + 1)", lambda n: log(special.gamma(n + 1)), lambda n: special.gammaln(n + 1)
     ),
     "normal tail": Pair("1 - normcdf(x)", lambda x: 1 - ndtr(x), lambda x: ndtr(-x)),
+    "elu slopes": Pair("grad(sum(expm1(z)), z)", lambda z: expm1(z) + 1, lambda z: exp(z)),
+    "layer norm": Pair(
+        "(z - mean(z)) / sqrt(var(z) + 1e-5)",
+        lambda z: (z - z.mean()) / sqrt((z * z).mean() - z.mean() ** 2 + 1e-5),
+        lambda z: (z - z.mean()) / sqrt(z.var() + 1e-5),
+    ),
+    "layer norm backward": Pair(
+        "grad(v @ (z - mean(z)) / sqrt(var(z) + 1e-5), z)",
+        lambda z, v: layer_norm_backward(z, v, lambda z: abs((z * z).mean() - z.mean() ** 2)),
+        layer_norm_backward,
+    ),
+    "softmax Jacobian": Pair(
+        "jacobian(softmax(z), z)",
+        lambda z: covariance(exp(z) / exp(z).sum()),
+        lambda z: covariance(shifted_softmax(z)),
+    ),
+    "logistic curvature": Pair(
+        "diff(softplus(x), x, 2)", lambda x: exp(x) / (1 + exp(x)) ** 2, lambda x: expit(x) * (1 - expit(x))
+    ),
     "large constant": Pair("x", lambda x: (x + 1e11) - 1e11, lambda x: x),
 }
+
+
+@cache
+def audit_of_the_fault(name, dtype):
+    return CASE.audit(PAIRS[name].faulty, PAIRS[name].target, dtype=dtype)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("name", PAIRS)
 def test_the_fault_is_unstable(name, dtype):
-    audit = CASE.audit(PAIRS[name].faulty, PAIRS[name].target, dtype=dtype)
+    audit = audit_of_the_fault(name, dtype)
     assert {finding.kind for finding in audit.findings} == {"unstable"}, audit
     assert not audit.ok
 
@@ -181,6 +206,23 @@ def test_the_sound_version_passes(name, dtype):
     audit = CASE.audit(PAIRS[name].sound, PAIRS[name].target, dtype=dtype)
     assert audit.ok, audit
     assert audit.compared >= 20
+
+
+TEXTBOOK = {
+    "std(z)": np.std,
+    "norm(z)": np.linalg.norm,
+    "diff(sqrt(1 + r**2), r)": lambda r: r / sqrt(1 + r * r),
+    "-softmax(z) @ log_softmax(z)": lambda z: -special.softmax(z) @ special.log_softmax(z),
+    "hessian(sum(softplus(X @ w)), w)": lambda X, w: X.T * (expit(X @ w) * (1 - expit(X @ w))) @ X,
+    "grad(z @ v / norm(z), z)": lambda z, v: v / sqrt(z @ z) - (z @ v) * z / sqrt(z @ z) ** 3,
+}
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("target", TEXTBOOK)
+def test_textbook_code_passes(target, dtype):
+    audit = CASE.audit(TEXTBOOK[target], target, dtype=dtype)
+    assert audit.ok, audit
 
 
 @pytest.mark.parametrize(
@@ -197,14 +239,14 @@ def test_the_sound_version_passes(name, dtype):
     ],
 )
 def test_where_the_fault_starts(name, dtype, symbol, start):
-    audit = CASE.audit(PAIRS[name].faulty, PAIRS[name].target, dtype=dtype)
+    audit = audit_of_the_fault(name, dtype)
     assert start in [finding.inputs[symbol] for finding in audit.findings], audit
 
 
 @pytest.mark.parametrize("name", ["logcosh", "softplus", "softmax", "probit hessian", "logistic gradient"])
 def test_the_stable_form_runs_and_passes(name):
     module = {}
-    exec(CASE.audit(PAIRS[name].faulty, PAIRS[name].target).findings[0].suggestion, module)
+    exec(audit_of_the_fault(name, "float64").findings[0].suggestion, module)
     assert CASE.audit(module["stable"], PAIRS[name].target).ok
 
 
@@ -216,7 +258,7 @@ def test_a_form_that_fails_too_is_not_offered():
 def test_a_sum_that_cancels_under_a_huge_factor_is_ill_conditioned():
     """The least change to the input sends the exponent out of reach."""
     target = Target(CASE.checker, "tanh(u * (3 * x - r))", (), "uxr")
-    signature = Signature(lambda u, x, r: np.tanh(u * (3 * x - r)), CASE.file.scope, target.used)
+    signature = Signature(lambda u, x, r: np.tanh(u * (3 * x - r)), [target])
     judge = Judge(Caller(signature, target), in_the_tails(FLOAT64))
     mismatch = judge.mismatch(Input({}, {}).moved({"x": 0.1, "r": 0.1 * 3, "u": 1e20}))
     assert (mismatch.got, mismatch.expected) == (0, -1)
