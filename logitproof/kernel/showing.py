@@ -101,6 +101,8 @@ class Writer:
                 return Call(kind, (syntax.Generator(args[0], tuple(self._loops(atom))),))
             case "matrix":
                 whole = atom.arg.atom
+                if gram := _gram(atom):
+                    return gram
                 if whole and whole.kind == "sym" and {p.atom for p in whole.args} == set(atom.bound):
                     plain = whole.is_symmetric or whole.args[0].atom is atom.bound[0]
                     return Name(whole.data[0]) if plain else syntax.Transpose(Name(whole.data[0]))
@@ -141,3 +143,18 @@ class Writer:
 
 def _number(value: int) -> Expr:
     return syntax.Number(Fraction(value))
+
+
+def _gram(matrix: Atom) -> Expr | None:
+    """`X.T @ X` or `X @ X.T`, whose determinant is the commonest condition on a matrix."""
+    total = matrix.arg.atom
+    if total is None or total.kind != "sum" or len(total.bound) != 1:
+        return None
+    for entry in total.arg.atoms:
+        if entry.kind == "sym" and len(entry.args) == 2 and "#" not in entry.data[0]:
+            name, inner = Name(entry.data[0]), total.bound[0].poly
+            for order, turned in ((1, (syntax.Transpose(name), name)), (-1, (name, syntax.Transpose(name)))):
+                first, second = (Atom("sym", entry.data, (inner, end.poly)[::order]) for end in matrix.bound)
+                if total.arg == first.poly * second.poly:
+                    return Binary("@", *turned)
+    return None

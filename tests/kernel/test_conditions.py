@@ -28,6 +28,7 @@ p = "simplex[K]"
         ("diff(abs(x), x) == sign(x)", ["x != 0"]),
         ("log(x**3) == 3 * log(x)", ["x > 0"]),
         ("diff(sqrt(1 - x), x) == -1 / (2 * sqrt(1 - x))", ["x < 1"]),
+        ("inv(X.T @ X) @ X.T @ X == eye(D); N >= D", ["det(X.T @ X) != 0"]),
         ("A @ inv(A) == eye(D)", ["det(A) != 0"]),
         ("grad(norm(X @ w - a), w) == X.T @ (X @ w - a) / norm(X @ w - a)", ["norm(X @ w - a) != 0"]),
         ("diff(huber(x - y), x) == clip(x - y, -d, d)", ["abs(x - y) != d", "y != x"]),

@@ -23,7 +23,7 @@ from logitproof.kernel.terms import (
 )
 from logitproof.language.domains import REAL
 
-_MAX_LEVELS, _MAX_CENTRES = 2, 2
+_MAX_LEVELS, _MAX_CENTRES = 3, 2
 
 
 def generalised(normaliser: LimitNormaliser, ring: Ring, sides: Sequence[Tensor]) -> Iterator[list[Tensor]]:
@@ -41,15 +41,22 @@ def generalised(normaliser: LimitNormaliser, ring: Ring, sides: Sequence[Tensor]
         return not (plain or ranges.is_whole(value) or value.constant is not None or INFINITE in value.atoms)
 
     parts = {t for t in tensors(*sides) if is_part(t)}
-    for _ in range(_MAX_LEVELS):
-        if not (outer := _outermost(sides, parts)):
-            return
+    named = {t for t in parts if isinstance(t, Alias)}
+    for chosen in dict.fromkeys((*_levels(sides, named), *_levels(sides, parts))):
         unknowns: dict[Tensor, Tensor] = {
             t: Input(f"part{k}#", ranges.of_polynomial(ring, normaliser.value(t)), t.shape)
-            for k, t in enumerate(outer)
+            for k, t in enumerate(chosen)
         }
         yield [replace(side, unknowns) for side in sides]
-        parts -= set(outer)
+
+
+def _levels(
+    sides: Sequence[Tensor], parts: set[Tensor], most: int = _MAX_LEVELS
+) -> Iterator[tuple[Tensor, ...]]:
+    outer = tuple(t for t in postorder(sides, lambda t: () if t in parts else t.inputs()) if t in parts)
+    if outer and most:
+        yield outer
+        yield from _levels(sides, parts.difference(outer), most - 1)
 
 
 def recentred(sides: Sequence[Tensor]) -> Iterator[list[Tensor]]:
@@ -68,7 +75,3 @@ def recentred(sides: Sequence[Tensor]) -> Iterator[list[Tensor]]:
         axes, step = axes_of(w.shape), Input("step#", REAL, w.shape)
         for centre in centres[::-1][:_MAX_CENTRES]:
             yield [replace(side, {w: formula(axes, centre[axes] + step[axes])}) for side in sides]
-
-
-def _outermost(sides: Sequence[Tensor], parts: set[Tensor]) -> list[Tensor]:
-    return [t for t in postorder(sides, lambda t: () if t in parts else t.inputs()) if t in parts]
