@@ -65,19 +65,20 @@ def holds(link: Link) -> bool:
 
 
 def _against(link: Link, left: Node, effort: Effort) -> Decision:
-    effort = replace(effort, search=False, repair=False)
+    effort = replace(effort, seconds=effort.seconds / 3, search=False, repair=False)
     readings = Readings(
         link, left, _THOROUGH if link.standing != "none" else _DOUBTFUL if link.close else _BRIEF
     )
     has_zero = n.is_constant(link.right) or n.is_constant(left) or link.op != "=="
     first: Reading | None = None
+    partial: Decision | None = None
     standing: list[Decision] = []  # readings that no counterexample has ruled out
     excused: list[tuple[Reading, Checker]] = []
     for reading, checker, goal in _checked(readings):
         look = _look(goal)
         # A reading under which both sides vanish, or that is about nothing, would make any slip true.
         # One in which the left side alone vanishes has most likely taken two things for one.
-        if look == "void" or (look == "zero" and not has_zero) or (look == "empty" and first):
+        if look == "void" or (look == "zero" and not has_zero) or look == "empty":
             readings.reject("its left side is 0, or nowhere defined, as it was read", open=True)
             continue
         if not reading.remarks.excuses:
@@ -88,6 +89,9 @@ def _against(link: Link, left: Node, effort: Effort) -> Decision:
         if reading.remarks.excuses:
             excused.append((reading, checker))
             continue
+        if look == "lopsided":
+            partial = partial or Decision("undecided", "it fails only where one side is undefined", reading)
+            continue
         result = judge(checker, claim_of(reading), effort)
         if result.verdict == "proved":
             return Decision("proved", "; ".join(dict.fromkeys(reading.remarks.notes)), reading, result)
@@ -95,8 +99,8 @@ def _against(link: Link, left: Node, effort: Effort) -> Decision:
             standing.append(_stuck(reading, result))
             if len(standing) == _MOST_STUCK:
                 break
-    if standing:
-        return standing[0]
+    if undecided := next(iter(standing), partial):
+        return undecided
     if excused and not (first and first.remarks.doubts and not any(r.remarks.hints for r, _ in excused)):
         reading, checker = min(excused, key=lambda pair: len(pair[0].remarks.excuses))
         settled = reading.remarks.hints and judge(checker, claim_of(reading), effort).verdict == "proved"
@@ -130,24 +134,27 @@ def claim_of(reading: Reading) -> Claim:
     return Claim("", reading.check, reading.given)
 
 
-def _look(goal: Goal) -> Literal["holds", "fails", "mixed", "void", "zero", "empty"]:
+def _look(goal: Goal) -> Literal["holds", "fails", "mixed", "void", "lopsided", "zero", "empty"]:
     """What floats show at a few points. Most readings fail, and only the reported one needs certifying."""
     from logitproof.verifying.refuting import questions, searching, sizing
 
     search = searching.Search(question := questions.ask(goal))
     if question.has_limits:
         return "holds"
-    seen = moved = False
+    seen = moved = lopsided = False
     with np.errstate(all="ignore"):
         for sizes in islice(sizing.candidates(question), 2):
             screen = search.screen(sizes, search.draw(sizes, {"plain": 48 if question.given else 12}))
             seen |= bool(screen.defined.any())
+            lopsided |= 8 * screen.lopsided.sum() > screen.allowed.sum()
             moved |= bool((abs(screen.batch.value(question.left)) * screen.defined > _FAR**2).any())
             if (far := screen.broken & (screen.excess > _FAR)).any():
                 # Rounding can part the sides of a true claim, but not at most points.
                 return (
                     "void" if not moved else "fails" if 3 * far.sum() > 2 * screen.defined.sum() else "mixed"
                 )
+    if lopsided and moved:
+        return "lopsided"
     # Floats never hit the points at which real numbers satisfy an equation.
     symbols = (symbol for test in question.equations for symbol in _symbols(test))
     unseen = not seen and any(not isinstance(symbol.domain, Range) for symbol in symbols)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from logitproof.documents import notation as n
 from logitproof.documents.context.definitions import Declared
-from logitproof.documents.customs import CONSTANTS
+from logitproof.documents.customs import CONSTANTS, is_shared
 from logitproof.documents.notation import Node, Unreadable, Var
 from logitproof.documents.parsing.cursor import Cursor, Texts, split, unbraced
 from logitproof.documents.parsing.scripts import Habits
@@ -18,6 +18,10 @@ _REALS = re.compile(r"(\\math(bb|bf|cal))?\{?R\}?")
 
 
 def declared(statement: Statement, subject: Node | None, habits: Habits) -> Declared | None:
+    match statement.nodes, statement.ops:
+        case [n.Num(low), Var() as var, n.Num(high)], ["<" | "<=" as first, "<" | "<=" as last] if low < high:
+            if is_shared(var) or var.key in ("a", "c"):
+                return Declared(var, Interval(low, high, first == "<=", last == "<="))
     if not isinstance(subject, Var) or not statement.ops:
         return None
     right = statement.sides[-1]

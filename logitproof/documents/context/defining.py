@@ -131,7 +131,7 @@ class Definer:
                 return True
         # `z = \log(p / (1 - p))` after `p = \sigma(z)`
         reached = self.lexicon.glossary(body.variables, number, earlier_only=True).reached(body.variables)
-        if any(var.key == head.key for var in reached):
+        if any(var.key == head.key and (var.indices or not head.indices) for var in reached):
             return True
         # `\delta = (a - y) a` after `\delta = \partial L / \partial z`
         latest = self.lexicon.latest(head)

@@ -13,7 +13,7 @@ from logitproof.documents.translating.symbols import BITS, SIGNS
 from logitproof.documents.translating.translator import Translator
 from logitproof.documents.translating.values import Frame, Value, compared, number
 from logitproof.language import syntax as s
-from logitproof.language.domains import ONEHOT, POSDEF, REAL, SIMPLEX, SYMMETRIC
+from logitproof.language.domains import ONEHOT, POSDEF, POSITIVE, REAL, SIMPLEX, SYMMETRIC
 
 _MOST_TIES = 12  # formulas that a lone symbol is tried as
 
@@ -31,6 +31,7 @@ def assume(tr: Translator, link: Link, left: Value, right: Value) -> None:
         _lost(sheet, [name for name in before if name not in after])
         _one_example(sheet, left, right)
         _tied(sheet, left, right)
+    _positive(sheet, left, right)
     _symmetric(sheet, tr, sheet.free(left.expr, right.expr))
 
 
@@ -171,6 +172,18 @@ def _tied(sheet: Sheet, left: Value, right: Value) -> None:
             sheet.bind(lone[0], value, len(symbol.axes))
             _suppose(sheet, tex)
         return
+
+
+def _positive(sheet: Sheet, left: Value, right: Value) -> None:
+    """The rules of logarithms are used without a word about signs."""
+    names = sheet.reach(left.expr) | sheet.reach(right.expr)
+    if "log" in names and not names & {"abs", "sign", "sqrt", "where", "maximum", "minimum", "relu"}:
+        real = [name for name in sheet.free(left.expr, right.expr) if sheet.symbols[name].domain == REAL]
+        real = [name for name in real if not sheet.symbols[name].over]
+        if real and sheet.choices.instead("all is positive"):
+            for name in real:
+                sheet.symbols[name].domain = POSITIVE
+            sheet.remarks.conditions += [f"{name} > 0" for name in real]
 
 
 def _symmetric(sheet: Sheet, tr: Translator, names: list[str]) -> None:

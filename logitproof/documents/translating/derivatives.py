@@ -66,6 +66,9 @@ def _subject(tr: Translator, body: Node, targets: Sequence[Node], varied: list[V
         if opaque or (name not in reach and (unknown or isinstance(body, Var | n.Applied))):
             subject = sheet.latex[opaque[0]] if opaque else getattr(head, "tex", "its subject")
             raise Unreadable(f"the document does not say how {subject} depends on {shown}", open=True)
+        if isinstance(body, Var) and free == [name] and name in sheet.symbols and not customs.is_given(body):
+            own = body.family == sheet.symbols[name].var.family
+            sheet.remarks.doubts += [f"the entries of {shown} may depend on one another"] * own
         if unknown or name not in reach:
             subject = sheet.latex[unknown[0]] if unknown else "its subject"
             sheet.remarks.doubts.append(f"{subject} is never defined, and may depend on {shown}")

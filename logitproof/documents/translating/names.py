@@ -24,6 +24,8 @@ _EXAMPLE = "example"  # the letter that is bound when a definition is made for e
 
 def variable(tr: Translator, var: Var, frame: Frame) -> Value:
     sheet, letter = tr.sheet, n.letter(var)
+    if letter in ("m", "N", "n") and sheet.knows("one", "example") and letter not in frame.letters:
+        return Value(number(1))
     if letter in frame.letters:
         place = frame.letters[letter]
         sheet.remarks.doubts += [f"the index {letter} is used as a number"] * (letter not in customs.INDICES)
@@ -109,6 +111,8 @@ def _body(tr: Translator, definition: Definition, implied: tuple[str, ...], fram
     tr.open.append(key)
     value = tr.value(definition.body, replace(frame, example=frame.letters.get(_EXAMPLE)))
     tr.open.pop()
+    if lifted and loops[0][0] not in sheet.reach(value.expr):
+        raise Unreadable(f"{definition.head.tex} has an index, but nothing in its definition can have one")
     return built(sheet, value, loops)
 
 

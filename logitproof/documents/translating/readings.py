@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import combinations
 
 from logitproof.documents import notation as n
-from logitproof.documents.context.definitions import Definition, Glossary, completed
+from logitproof.documents.context.definitions import Definition, Glossary, completed, is_closed
 from logitproof.documents.context.links import Link
 from logitproof.documents.notation import Node, Unreadable, Var
 from logitproof.documents.translating import algebra, assumptions
@@ -81,10 +81,10 @@ class Readings:
         scope = sheet.close([check])
         places = {sheet.settled(expr): node for expr, node in tr.places.items()}
         # Under another heading a name may have a new meaning, which the text gave in words alone.
-        if any(d and d.section not in (-1, link.section) for d in tr.used.values()):
+        if distant := [d for d in tr.used.values() if d and d.section not in (-1, link.section)]:
             sheet.remarks.frail = True
-            if _restates(*survey.sides):
-                sheet.remarks.doubts.append("it may give what is differentiated a new meaning")
+            if _restates(*survey.sides) or (link.standing == "frail" and not all(map(is_closed, distant))):
+                sheet.remarks.doubts.append(f"{distant[0].head.tex} may have a new meaning here")
         lines = frozenset(definition.line for definition in tr.used.values() if definition)
         sides = sheet.settled(left.expr), sheet.settled(right.expr)
         given = tuple(dict.fromkeys(map(sheet.settled, sheet.given)))
@@ -108,6 +108,7 @@ class Readings:
             }
             glossary = replace(whole.glossary, definitions=definitions)
             self.surveys[True] = Survey(_for_one(self.sides, letters), glossary, self.link.number)
+        sheet.learn("one", "example")
         said = "one example" in whole.glossary.topics
         (sheet.remarks.notes if said else sheet.remarks.excuses).append("it holds for a single example")
         sheet.remarks.doubts.append("it is not clear whether it is about one example or all")
@@ -125,7 +126,7 @@ def _restates(left: Node, right: Node) -> bool:
 def _for_one(tree: n.T, letters: set[str]) -> n.T:
     def change(node: object) -> object:
         if isinstance(node, Var):
-            return n.ONE if n.letter(node) in ("m", "N", "n") else replace(node, example=None)
+            return replace(node, example=None)
         return n.ONE if isinstance(node, n.Fold) and letters & set(node.letters) else node
 
     return n.rewritten(tree, change)
@@ -190,6 +191,10 @@ def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
         kind = "index" if sheet.symbols[name].over else "symbol"
         remarks.doubts.insert(0, f"the {kind} {sheet.latex[name]} is on the right side only")
         remarks.stray |= kind == "index" and sheet.latex[name] != "y"
+    for targets in tr.survey.targets.values():
+        forms = {(target.key, bool(target.subs)) for target in targets if not target.bold}
+        if len(forms) > len({key for key, _ in forms}):
+            remarks.doubts.append("a subscript in it may be an index or part of a name")
     squares = {var.stem for var in tr.survey.reached if var.tex.endswith(("^{2}", "^{3}"))}
     if any(var.stem in squares and not var.layer for var in tr.survey.reached):
         remarks.doubts.append("a superscript in it may be a power or a layer")

@@ -116,7 +116,11 @@ def _domain(tr: Translator, name: str, var: Var, rank: int, declared: Declared |
     stated = declared.domain if declared else None
     if declared and declared.hinted and stated:
         return stated
-    small = var.stem in ("alpha", "lambda", "epsilon", "gamma", "tau") and stated in (None, REAL) and not rank
+    small = (
+        var.stem in ("alpha", "lambda", "epsilon", "gamma", "tau", "k")
+        and stated in (None, REAL)
+        and not rank
+    )
     if small and tr.sheet.choices.instead("small constants"):
         tr.sheet.remarks.conditions.append(f"0 < {name} < 1")
         return PROBABILITY
