@@ -13,7 +13,7 @@ from logitproof.auditing.ordinary import Ordinary
 from logitproof.auditing.signatures import Signature
 from logitproof.auditing.slips import likely_slip
 from logitproof.auditing.tails import Tails
-from logitproof.auditing.target import Input, Target, largest
+from logitproof.auditing.target import Input, Target, largest, target_of
 from logitproof.language.checking import Checker
 from logitproof.language.parsing import parse
 from logitproof.language.printing import show
@@ -38,7 +38,11 @@ def audit(
     compared: set[object] = set()
     for part, text in enumerate(texts):
         caller = Caller(
-            signature, Target(checker, text, conditions, signature.names), backward, part, len(texts)
+            signature,
+            target_of(checker, text, conditions, frozenset(signature.names)),
+            backward,
+            part,
+            len(texts),
         )
         findings += _findings(caller, precision, compared)
     return Audit(signature.name, texts, precision.name, tuple(findings), len(compared))

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from logitproof.auditing.calling import FLOAT32, FLOAT64, Caller, Misshapen, Rai
 from logitproof.auditing.inputs import Inputs, Style
 from logitproof.auditing.judging import ORDINARY, Judge, Mismatch
 from logitproof.auditing.rays import is_inside, rays
-from logitproof.auditing.target import FARTHEST, Input, largest
+from logitproof.auditing.target import FARTHEST, REMEMBERED, Input, Target, largest
 from logitproof.language import tree
 from logitproof.language.domains import Interval
 from logitproof.language.source import InputError
@@ -27,29 +27,11 @@ _SHRUNK_BY = 1_000  # an error this much less in float64 than in float32 is roun
 class Ordinary:
     def __init__(self, caller: Caller) -> None:
         self.caller, self.target = caller, caller.target
-        # Some formulas have a large exponent all over their domain.
-        for reach in (ORDINARY.reach, 30, FARTHEST):
-            self.inputs = Inputs(self.target, reach)
-            self.tried = [(style, at) for style, at in self._draws() if at]
-            self.general = [at for style, at in self.tried if style == "general"]
-            if len({tuple(at.sizes.values()) for at in self.general}) > len(self.inputs.sizes) / 2:
-                break
-        if not self.tried:
-            message = f"no input was found at which `{self.target.text}` is defined and `given` holds"
-            raise InputError(
-                message, hint="Inputs are drawn from the domains, so declare a narrow range there."
-            )
-        self.general = self.general or [at for _, at in self.tried]
+        reach, self.tried = _tried(self.target)
+        self.inputs = Inputs(self.target, reach)
+        self.general = [at for style, at in self.tried if style == "general"] or [at for _, at in self.tried]
         self.judge = Judge(caller, replace(ORDINARY, reach=reach))
         caller.settle(sorted(self.general[:8], key=lambda at: 1 in at.sizes.values())[:3])
-
-    def _draws(self) -> Iterator[tuple[Style, Input | None]]:
-        """Each choice of sizes gets the same share of the work, so the small ones get more inputs."""
-        sizes = self.inputs.sizes
-        shares = len(_STYLES) * len(sizes)
-        for turn, style, each in itertools.product(range(max(1, _MOST // shares)), _STYLES, sizes):
-            if turn * self.inputs.weight(each) <= _WORK / shares:
-                yield style, self.inputs.draw(each, style)
 
     @cached_property
     def starts(self) -> Sequence[Input]:
@@ -155,3 +137,28 @@ class Ordinary:
         """The inputs that were tried, for the search of the tails to judge by its own standard."""
         inputs = [at for _, at in self.tried]
         return inputs if dtype == FLOAT64 else [at.rounded(dtype) for at in inputs]
+
+
+@lru_cache(REMEMBERED)
+def _tried(target: Target) -> tuple[float, list[tuple[Style, Input]]]:
+    """The ordinary inputs, and the largest exponent at them. Some formulas have a large one everywhere."""
+    for reach in (ORDINARY.reach, 30, FARTHEST):
+        inputs = Inputs(target, reach)
+        tried = [(style, at) for style, at in _draws(inputs) if at]
+        if (
+            len({tuple(at.sizes.values()) for style, at in tried if style == "general"})
+            > len(inputs.sizes) / 2
+        ):
+            break
+    if not tried:
+        message = f"no input was found at which `{target.text}` is defined and `given` holds"
+        raise InputError(message, hint="Inputs are drawn from the domains, so declare a narrow range there.")
+    return reach, tried
+
+
+def _draws(inputs: Inputs) -> Iterator[tuple[Style, Input | None]]:
+    """Each choice of sizes gets the same share of the work, so the small ones get more inputs."""
+    shares = len(_STYLES) * len(inputs.sizes)
+    for turn, style, sizes in itertools.product(range(max(1, _MOST // shares)), _STYLES, inputs.sizes):
+        if turn * inputs.weight(sizes) <= _WORK / shares:
+            yield style, inputs.draw(sizes, style)

@@ -38,7 +38,11 @@ def is_inside(symbols: Sequence[Symbol], at: Input) -> bool:
         x, domain = at.values[symbol.name], symbol.domain
         if not np.isfinite(x).all() or (domain == SIMPLEX and (x <= 0).any()):
             return False
-        if isinstance(domain, Interval) and not np.array_equal(Sampler.nearest(domain, x, at.sizes), x):
+        if (
+            isinstance(domain, Interval)
+            and domain != REAL
+            and not np.array_equal(Sampler.nearest(domain, x, at.sizes), x)
+        ):
             return False
     return True
 

@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from flint import ctx
@@ -27,6 +26,7 @@ Sizes = Mapping[str, int]
 
 # By e**10,000 every exponential has long since overflowed, and further out only the cost of the truth grows.
 FARTHEST = 10_000.0
+REMEMBERED = 8  # targets
 _BITS = (128, 1024, 4096, 16_384)
 _SHARP = 2.0**-40  # of the largest entry
 _NOTHING = 1e-200  # a ball within this of zero is zero
@@ -35,9 +35,6 @@ _EXPONENTS: dict[str, Callable[[float], float]] = {
     "erf": lambda x: x * x,
     "erfc": lambda x: x * x,
 }
-# The inputs are seeded, so a later audit against the same target finds most of its truths worked out.
-_Truths = dict[tuple[Any, ...], tuple[np.ndarray | None, float]]
-_KNOWN: WeakKeyDictionary[Checker, dict[tuple[str, ...], _Truths]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +78,7 @@ class Target:
         self.question = ask(replace(goal, symbols=self.symbols, dimensions=dimensions, given=conditions))
         if self.question.unknowns or self.question.has_limits:
             raise InputError("a limit or an unknown function has no value to audit against", formula.span)
-        self._known = _KNOWN.setdefault(checker, {}).setdefault((text, *given, *sorted(symbols)), {})
+        self._known: dict[tuple[Any, ...], tuple[np.ndarray | None, float]] = {}
 
     def truth(self, at: Input, reach: float = FARTHEST) -> np.ndarray | None:
         """None outside `given`, where it is undefined, and where an exponent is beyond `reach`."""
@@ -117,6 +114,12 @@ class Target:
             except _TooFar:
                 break
         return None, watch.largest
+
+
+@lru_cache(REMEMBERED)
+def target_of(checker: Checker, text: str, given: tuple[str, ...], names: frozenset[str]) -> Target:
+    """The inputs are seeded, so another audit against the same target finds its truths worked out."""
+    return Target(checker, text, given, sorted(names))
 
 
 def _setting(test: tree.Node) -> tree.Symbol | None:

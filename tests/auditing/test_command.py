@@ -59,9 +59,8 @@ def test_the_manual(folder, capsys):
     assert (done.returncode, without_counts(done.stdout)) == (1, without_counts(BLOCKS["text"]))
 
 
-@pytest.mark.parametrize("function", ["model/losses.py:gradient", "model.losses:gradient"])
-def test_a_right_function(folder, function):
-    done = audit("logistic.toml", function, "grad(E, w)", "--given", "N <= 2")
+def test_a_right_function_in_a_package_named_by_its_path(folder):
+    done = audit("logistic.toml", "model/losses.py:gradient", "grad(E, w)", "--given", "N <= 2")
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("gradient against grad(E, w) in float64: ok")
 

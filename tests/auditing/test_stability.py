@@ -194,15 +194,10 @@ def audit_of_the_fault(name, dtype):
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("name", PAIRS)
-def test_the_fault_is_unstable(name, dtype):
+def test_the_fault_is_unstable_and_the_sound_version_passes(name, dtype):
     audit = audit_of_the_fault(name, dtype)
     assert {finding.kind for finding in audit.findings} == {"unstable"}, audit
     assert not audit.ok
-
-
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("name", PAIRS)
-def test_the_sound_version_passes(name, dtype):
     audit = CASE.audit(PAIRS[name].sound, PAIRS[name].target, dtype=dtype)
     assert audit.ok, audit
     assert audit.compared >= 20
