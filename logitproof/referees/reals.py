@@ -215,8 +215,10 @@ def _quarter_turns(x: Real) -> int | None:
     """How many times pi / 2 a number is, if that is certainly whole."""
     if type(x.value) is fmpq:
         return None if x.value else 0
-    turns = (2 * x.ball / arb.pi()).unique_fmpz() if abs(x.ball) < 1e6 else None
-    return int(turns) if turns is not None and (2 * x - int(turns) * pi()).sign() == 0 else None
+    if not abs(x.ball) < 1e6:
+        return None
+    turns = round(2 * float(x) / math.pi)  # FLINT's own rounding aborts the process on a tiny ball
+    return turns if (2 * x - turns * pi()).sign() == 0 else None
 
 
 def arctan(x: Real) -> Scalar:

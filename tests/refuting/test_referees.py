@@ -46,6 +46,11 @@ def test_functions_and_their_derivatives(goal, name, order):
     assert number == pytest.approx(expected, rel=1e-11)
 
 
+def test_the_sine_of_a_tiny_ball(goal):
+    ball, _ = at(goal, "sin(exp(-exp(x)))", 100)
+    assert abs(ball.ball) < 1e-300
+
+
 def test_the_normal_tail_keeps_its_digits(goal):
     ball, _ = at(goal, "log(normcdf(x))", -140)
     assert float(ball) == pytest.approx(float(mpmath.log(mpmath.ncdf(-140))), rel=1e-14)
