@@ -162,7 +162,7 @@ class Sampler:
             return plain
         signs, marks = random.choice([-1.0, 1.0], shape), random.choice(self._marks, shape)
         if style == "level":  # a bound is often written as 1 / 3
-            kinds = [plain, plain / 10, marks, 1 / np.maximum(marks, 1)]
+            kinds: list[np.ndarray] = [plain, plain / 10, marks, 1 / np.maximum(marks, 1)]
             return signs * np.choose(random.integers(len(kinds), size=shape), kinds)
         far = 10.0 ** (random.choice(_POWERS, shape) * random.choice([-1, 1], shape))
         near = marks + random.choice([-1, 1], shape) * 10.0 ** -random.integers(0, 10, shape)
