@@ -71,6 +71,8 @@ def joined(tokens: Iterable[Token]) -> str:
 class Stream:
     """Tokens that are read from the front, and can be put back."""
 
+    last: Token  # the one that was read last
+
     def __init__(self, tokens: Sequence[Token]) -> None:
         self.stack = list(reversed(tokens))
 
@@ -78,7 +80,8 @@ class Stream:
         return bool(self.stack)
 
     def pop(self) -> Token:
-        return self.stack.pop()
+        self.last = self.stack.pop()
+        return self.last
 
     def push(self, tokens: Sequence[Token]) -> None:
         self.stack.extend(reversed(tokens))
@@ -91,7 +94,7 @@ class Stream:
         return ""
 
     def take(self, text: str) -> Token | None:
-        if self.peek() != text:
+        if not text or self.peek() != text:
             return None
         self._skip()
         return self.pop()
@@ -109,7 +112,7 @@ class Stream:
     def until(self, closer: str) -> list[Token]:
         tokens, depth = [], 0
         while self.stack:
-            self.last = token = self.pop()
+            token = self.pop()
             if token.text == closer and depth <= 0:
                 break
             depth += (token.text == "{") - (token.text == "}")

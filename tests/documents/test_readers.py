@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import pytest
 
@@ -105,96 +106,19 @@ def test_deep_nesting_is_skipped(verify, text):
     assert [claim.verdict for claim in verify(f"$$y = {text}$$").claims] == ["skipped"]
 
 
-PIECES = [
-    r"x",
-    r"y",
-    r"z",
-    r"w",
-    r"X",
-    r"W",
-    r"i",
-    r"j",
-    r"k",
-    r"e",
-    r"f",
-    r"L",
-    r"0",
-    r"1",
-    r"2",
-    r"0.5",
-    r"+",
-    r"-",
-    r"=",
-    r"=",
-    r"^",
-    r"_",
-    r"^T",
-    r"'",
-    r"{",
-    r"}",
-    r"(",
-    r")",
-    r"[",
-    r"]",
-    r"|",
-    r"\|",
-    r",",
-    r".",
-    r";",
-    r"&",
-    r"\\",
-    r"/",
-    r"*",
-    r"<",
-    r"\le",
-    r"\ne",
-    r"\in",
-    r"\frac",
-    r"\partial",
-    r"\nabla",
-    r"\sum",
-    r"\sum_i",
-    r"\sum_{j=1}^n",
-    r"\prod",
-    r"\log",
-    r"\exp",
-    r"\sqrt",
-    r"\sigma",
-    r"\theta",
-    r"\delta",
-    r"\hat",
-    r"\mathbf",
-    r"\mathbb",
-    r"\cdot",
-    r"\odot",
-    r"\dots",
-    r"\infty",
-    r"\lim",
-    r"\to",
-    r"\left(",
-    r"\right)",
-    r"\text{if}",
-    r"\max",
-    r"\begin{cases}",
-    r"\end{cases}",
-    r"\begin{bmatrix}",
-    r"\end{bmatrix}",
-    r"x_i",
-    r"y^{(i)}",
-    r"\frac{\partial",
-    r"L}{\partial",
-    r"w}",
-    r"\sigma(z)",
-    r"f(x)",
-    r"P(y=1|x)",
-    r":=",
-    r"\approx",
-    r"d",
-    r"σ",
-    r"∂",
-    r"²",
-    r"é",
-]
+PIECES = re.split(
+    r"\s+",
+    r"""x y z w X W i j k e f L 0 1 2 0.5 + - = = ^ _ ^T ' { } ( ) [ ] | \| , . ; & \\ / * < \le \ne \in
+    \frac \partial \nabla \sum \sum_i \sum_{j=1}^n \prod \log \exp \sqrt \sigma \theta \delta \hat \mathbf
+    \mathbb \cdot \odot \dots \infty \lim \to \left( \right) \text{if} \max \begin{cases} \end{cases}
+    \begin{bmatrix} \end{bmatrix} x_i y^{(i)} \frac{dL}{dw} \sigma(z) f(x) P(y=1|x) := \approx d σ ∂ ² é""",
+)
+
+
+@pytest.mark.parametrize("text", [r"x = \text y", r"x = \left", r"\frac", r"x = \begin"])
+def test_a_command_without_its_argument(tmp_path, text):
+    (tmp_path / "notes.md").write_text(f"${text}$")
+    assert not any(entry.link for entry in outline(read_document(str(tmp_path / "notes.md"))).entries)
 
 
 def test_fuzzed_formulas_are_read_or_skipped(tmp_path):

@@ -49,6 +49,9 @@ class Definer:
     def _name(self, node: Node | None, place: int) -> Definition | None:
         if not place and (chance := self._logged(node)):
             return named_by(chance)
+        if not place and _is_diagonal(node):
+            assert isinstance(node, Var)
+            return Definition(node.whole)
         name = named_by(node) if node else None
         product = name and place and len(name.parameters or ()) == 1 and customs.is_given(name.head)
         return None if product else name
@@ -153,6 +156,9 @@ class Definer:
         for body in dict.fromkeys(kept or [None]):
             opaque = body is None or self._is_opaque(body)
             body = n.Product((n.Function("exp"), n.Group((body,)))) if body and logged else body
+            if body and isinstance(left := statement.sides[0].node, Var) and _is_diagonal(left):
+                entries = n.Product((n.Fold("list", left.index_letters), n.Group((body,))))
+                body = n.Product((n.Function("diag"), n.Group((entries,))))
             made = completed(name, body, line, statement.number)
             made = replace(made, section=statement.formula.section, special=special, opaque=opaque)
             self.lexicon.define(made)
@@ -166,6 +172,14 @@ class Definer:
             if latest.opaque if (latest := self.lexicon.latest(var)) else var.is_opaque or called:
                 return True
         return False
+
+
+def _is_diagonal(node: Node | None) -> bool:
+    """`W_{ii} = ...` is how a diagonal matrix of weights is brought in."""
+    match node:
+        case Var("W" | "D" | "S" | "R" | "B" | "V" | "Lambda", subs=(first, second)):
+            return first == second and bool(n.letter(first))
+    return False
 
 
 def _is_update(target: Node | None, value: Node | None) -> bool:

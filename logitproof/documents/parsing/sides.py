@@ -22,7 +22,8 @@ _GREEK = (
 )
 _LETTERS = {rf"\{name}" for name in _GREEK.split()}
 _ACCENTS = {r"\hat": "_hat", r"\tilde": "_tilde", r"\bar": "_bar", r"\mathcal": "_cal", r"\mathbb": "_bb"}
-_NEVER_FUNCTIONS = {*"ijkclmnzbt"}
+_TRANSPOSABLE = ("x", "X", "w", "W", "beta", "theta")
+_NEVER_FUNCTIONS = {*"ijkclmnzbt", *_TRANSPOSABLE}
 _ONES = {"I", "I_bb", "I_cal", "delta", "one"}
 _BEYOND = {r"\int": "an integral", r"\arg": "an argmax", r"\argmax": "an argmax", r"\argmin": "an argmin"}
 _BEYOND |= {"@argmax": "an argmax", "@argmin": "an argmin", r"\pm": "two signs", "!": "a factorial"}
@@ -449,6 +450,25 @@ class _Parser(Cursor):
         return node
 
     def primed(self, node: Node, order: int) -> Node:
+        # Statisticians write `X'X` and `(y - X b)'(y - X b)`.
+        following = self.peek().lstrip("\\")
+        before = following in (*_TRANSPOSABLE, "y", "mathbf", "(")
+        if order == 1 and isinstance(node, n.Group) and following == "(":
+            return n.Transposed(node)
+        if order == 1 and isinstance(node, Var):
+            # `x x'` ends in a transpose, but `x'` alone is a name.
+            inside = (
+                node.stem in _TRANSPOSABLE
+                and not following
+                and self.texts.count(node.tex) > 1
+                and not {"+", "-"} & set(self.texts[-7:])
+            )
+            if (
+                inside
+                or (before and node.stem in _TRANSPOSABLE)
+                or (node.stem == "y" and following in ("X", "y"))
+            ):
+                return n.Transposed(node)
         if isinstance(node, Var) and node.stem in _NEVER_FUNCTIONS and self.peek() != "(":
             return replace(node, stem=node.stem + "_prime" * order, tex=node.tex + "'" * order)
         if order > 6:

@@ -52,7 +52,7 @@ def _said(tr: Translator, link: Link, changed: set[str]) -> list[n.Relation]:
             continue
         # A label of 0 would hide a slip in any term that has the label.
         hiding = condition.ops == ("==",) and not general and not families & lost
-        if (close and n.is_constant(condition.sides[1])) or not hiding:
+        if (close and n.is_constant(condition.sides[1]) and families <= customs.LABELS) or not hiding:
             options.append((condition, general or (close and not hiding)))
     chosen = sheet.choices.pick("condition", [None, *options])
     if chosen:

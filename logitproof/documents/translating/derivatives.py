@@ -63,7 +63,9 @@ def _subject(tr: Translator, body: Node, targets: Sequence[Node], varied: list[V
         shown = getattr(written, "tex", name)
         unknown = [other for other in free if other != name and not _is_constant(tr, other, name)]
         opaque = [other for other in unknown if sheet.symbols[other].var.is_opaque]
-        if opaque or (name not in reach and (unknown or isinstance(body, Var | n.Applied))):
+        # A label does not move with the prediction that it is compared with.
+        label = getattr(body, "stem", "") in customs.LABELS and getattr(written, "stem", "") == "y_hat"
+        if opaque or (name not in reach and (unknown or (isinstance(body, Var | n.Applied) and not label))):
             subject = sheet.latex[opaque[0]] if opaque else getattr(head, "tex", "its subject")
             raise Unreadable(f"the document does not say how {subject} depends on {shown}", open=True)
         if isinstance(body, Var) and free == [name] and name in sheet.symbols and not customs.is_given(body):

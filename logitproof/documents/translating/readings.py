@@ -92,8 +92,15 @@ class Readings:
         return Reading(scope, sheet.settled(check), given, assumed, sheet.remarks, sides, places, lines)
 
     def _survey(self, sheet: Sheet) -> Survey:
-        """A loss over all the examples is often differentiated for just one."""
+        """Two customs change a formula's form: a slope in terms of the output, and one example for all."""
         whole = self.surveys[False]
+        match self.sides[0]:
+            case n.Applied(n.Primed(f), n.Group((Var() as y,))) if sheet.choices.instead("y is the output"):
+                sheet.remarks.excuses.append(
+                    f"it holds if {y.tex} is the function's output, not its argument"
+                )
+                right = n.substituted(self.sides[1], {y: n.Group((n.Applied(f, n.Group((y,))),))})
+                return Survey((self.sides[0], right), whole.glossary, self.link.number)
         letters = {n.letter(var.example) for var in whole.reached if var.example}
         summed = any(
             isinstance(part, n.Fold) and letters & set(part.letters)

@@ -151,33 +151,38 @@ class Translator:
         plain = customs.is_given(var) or var.stem in customs.STANDARD
         early = first.number > survey.number + (4 if plain else 12)
         label = var.stem in customs.LABELS
-        if values and survey.numerical and not (options and survey.moves(first)):
-            options = [*values, *options] if sheet.choices.instead("the values in the text") else options
-        if values and options[:1] == values:
-            pass
+        usable = values and survey.numerical and not (options and survey.moves(first))
+        if usable and sheet.choices.instead("the values in the text"):
+            options = [*values, *options]
         elif (
-            first.body is None or survey.is_idle(first) or early or (label and self._is_observed(var, first))
+            first.body is None or early or survey.is_idle(first) or (label and self._is_observed(var, first))
         ):
             options.insert(0, None)
         elif not options or label or not survey.moves(first) or var.stem in customs.STANDARD:
             options.append(None)
         chosen = sheet.choices.pick(f"definition of {key}", options)
-        remarks = sheet.remarks
-        if chosen is None and first.body is None and not early and not survey.is_idle(first):
-            remarks.doubts.append(f"the definition of {var.tex} on line {first.line} cannot be read")
-        elif chosen is None and not early and first.parameters is not None and var.stem in customs.STANDARD:
-            remarks.excuses.append(
-                f"it holds for the usual {var.tex}, but not as defined on line {first.line}"
-            )
-        elif chosen is not options[0] and not (chosen and options[0] and chosen.number == options[0].number):
-            remarks.doubts.append(f"{var.tex} has several meanings")
-        if chosen and (chosen.is_value or (chosen.number != first.number)):
-            remarks.notes.append(f"{var.tex} is as on line {chosen.line}")
-        if chosen and (chosen.is_value or chosen.special):
-            remarks.doubts.append("it rests on a special case from elsewhere in the text")
-        if chosen and chosen.number > survey.number + 12:
-            remarks.doubts.append(f"{var.tex} is not defined until line {chosen.line}")
+        if chosen:
+            self._remark_on(var, chosen, options[0], first)
+        elif not early and first.body is None and not survey.is_idle(first):
+            sheet.remarks.doubts.append(f"the definition of {var.tex} on line {first.line} cannot be read")
+        elif not early and first.parameters is not None and var.stem in customs.STANDARD:
+            sheet.remarks.excuses.append(f"it holds for the usual {var.tex}, not that of line {first.line}")
+        elif options[0] and first.parameters is None and customs.is_given(var):
+            sheet.remarks.frail = True
+        elif options[0]:
+            sheet.remarks.doubts.append(f"the definition of {var.tex} does not fit here")
         return chosen
+
+    def _remark_on(
+        self, var: Var, chosen: Definition, natural: Definition | None, latest: Definition
+    ) -> None:
+        remarks = self.sheet.remarks
+        if not natural or chosen.number != natural.number:
+            remarks.doubts.append(f"{var.tex} has several meanings")
+        if chosen.is_value or chosen.number != latest.number:
+            remarks.notes.append(f"{var.tex} is as on line {chosen.line}")
+        if chosen.is_value or chosen.special:
+            remarks.doubts.append("it rests on a special case from elsewhere in the text")
 
     def _is_observed(self, var: Var, definition: Definition) -> bool:
         """`y = w x + b` describes a model, and the `y` that a loss compares with the model is still data."""
