@@ -106,7 +106,7 @@ def bounds(ring: Ring, atom: Atom) -> Interval:
         return domains.POSITIVE if not ring.sign(atom.arg) & masks.NULL else domains.NONNEGATIVE
     if kind not in INDICATORS and (value := enclosure(atom.poly)) is not None and abs(value) < 1e30:
         with ctx.workprec(256):
-            scaled = value * 2**100
+            scaled = value * 2**100 + arb(0, 0.25)  # FLINT aborts on rounding an end with a huge exponent
             low, high = scaled.lower().floor().unique_fmpz(), scaled.upper().ceil().unique_fmpz()
         if low is not None and high is not None:
             found = Interval(Fraction(int(low) - 1, 2**100), Fraction(int(high) + 1, 2**100))

@@ -75,9 +75,10 @@ class _Point:
         return self._whole(self._ring.size(size), {})
 
     def _whole(self, p: Poly, at: Indices) -> int:
-        if (value := self._value(p, at).unique_fmpz()) is None:
+        value = self._value(p, at)
+        if not (abs(value) < 1e9 and value == round(float(value))):
             raise _Unclear
-        return int(value)
+        return round(float(value))
 
     def _value(self, p: Poly, at: Indices) -> arb:
         def of(atom: Atom) -> arb:
