@@ -1,21 +1,51 @@
 """One slip makes many lines false. Only the first is the author's to mend."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from logitproof.documents import notation as n
-from logitproof.documents.context.links import Link
-from logitproof.documents.deciding import Decision, holds
+from logitproof.documents.context.links import Entry, Link
+from logitproof.documents.deciding import Decision
+from logitproof.documents.screening import screened
+from logitproof.documents.translating.readings import Readings
+from logitproof.language.source import InputError
+from logitproof.verifying.effort import Stopped
+from logitproof.verifying.pool import Pool
+
+_MOST_ROOTS = 4  # earlier errors that a refuted link is compared with
+_ATTEMPTS = 6
 
 Refuted = tuple[Link, Decision]
 
 
-def root_of(later: Refuted, earlier: Sequence[Refuted]) -> int | None:
-    """Which of the earlier errors the later one only carries on, if any."""
-    for place in reversed(range(len(earlier))):
-        if any(map(holds, _granting(earlier[place], later))):
-            return place
-    return None
+def consequences(entries: Sequence[Entry], decisions: Mapping[int, Decision], pool: Pool) -> dict[int, Entry]:
+    """For each refuted entry that only carries on an earlier error, the entry with that error."""
+    found: dict[int, Entry] = {}
+    roots: dict[int, Refuted] = {}
+    for number, decision in decisions.items():
+        if decision.verdict != "refuted" or not (link := entries[number].link) or not decision.reading:
+            continue
+        lines = decision.reading.lines
+        root = next((k for k in roots if entries[k].usual and entries[k].span.line in lines), None)
+        if root is None and roots:
+            recent = dict([*roots.items()][-_MOST_ROOTS:])
+            with suppress(Stopped, InputError):
+                root = pool.submit(_root, (link, decision), recent, seconds=pool.effort.seconds).result()
+        if root is None or link.forced:
+            roots[number] = link, decision
+        else:
+            found[number] = entries[root]
+    return found
+
+
+def _root(later: Refuted, earlier: Mapping[int, Refuted]) -> int | None:
+    return next((k for k in earlier if any(map(_holds, _granting(earlier[k], later)))), None)
+
+
+def _holds(link: Link) -> bool:
+    readings = screened(Readings(link, link.lefts[0], _ATTEMPTS))
+    return any(look == "holds" and not reading.remarks.excuses for reading, _, look in readings)
 
 
 def _granting(root: Refuted, later: Refuted) -> Iterator[Link]:

@@ -1,16 +1,16 @@
 """A whole document's results."""
 
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import replace
 
 from logitproof.documents.context.links import Entry
 from logitproof.documents.context.outline import outline
 from logitproof.documents.converting import signature
-from logitproof.documents.deciding import Decision, claim_of, decide
+from logitproof.documents.deciding import Decision, decide
 from logitproof.documents.parsing.statements import written
+from logitproof.documents.quoting import expanded, headings
 from logitproof.documents.respelling import respelt
-from logitproof.documents.roots import Refuted, root_of
+from logitproof.documents.roots import consequences
 from logitproof.language.printing import show, show_declaration
 from logitproof.language.source import InputError
 from logitproof.readers.document import read_document
@@ -18,8 +18,6 @@ from logitproof.readers.passages import Document
 from logitproof.results import ClaimResult, FileResult
 from logitproof.verifying.effort import Stopped
 from logitproof.verifying.pool import Pool
-
-_SIGNS = {"==": "=", "!=": r"\ne", "<=": r"\le", ">=": r"\ge", "≈": r"\approx"}
 
 
 def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
@@ -33,13 +31,18 @@ def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
         if entry.link
     }
     decisions = {number: _awaited(future) for number, future in pending.items()}
-    refuted = _roots(found.entries, decisions, pool)
+    for number, root in consequences(found.entries, decisions, pool).items():
+        reason = f"it carries on the error of line {root.span.line}"
+        decisions[number] = Decision("undecided", reason, decisions[number].reading)
+    # Where no single slip was found, the right answer can still be worked out.
     repairs = {
-        number: pool.start(reading.scope, claim_of(reading), search=False)
-        for number in refuted
-        if (reading := decisions[number].reading)
-        and effort.repair
-        and not getattr(decisions[number].result, "repair", None)
+        number: pool.start(each.reading.scope, each.reading.claim, search=False)
+        for number, each in decisions.items()
+        if effort.repair
+        and each.verdict == "refuted"
+        and each.reading
+        and each.result
+        and not each.result.repair
     }
     for number, future in repairs.items():
         if (result := future.result()).verdict == "refuted":
@@ -47,6 +50,10 @@ def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
     results = [
         _result(document, entry, decisions.get(number), strict) for number, entry in enumerate(found.entries)
     ]
+    sections = dict(enumerate(headings(document)))
+    for number, entry in enumerate(found.entries):
+        section, cell = entry.statement.formula.section, entry.statement.formula.tokens[0].source.cell
+        results[number] = replace(results[number], section=sections.get(section, ""), cell=cell)
     return FileResult(
         path,
         "document",
@@ -54,34 +61,6 @@ def verify_document(path: str, pool: Pool, strict: bool = False) -> FileResult:
         claims=_named(_with_expectations(found.entries, results)),
         errors=tuple(found.errors),
     )
-
-
-def _roots(entries: list[Entry], decisions: dict[int, Decision], pool: Pool) -> list[int]:
-    """The refuted entries that are errors of their own. The others are made undecided."""
-    roots: list[int] = []
-    errors: list[Refuted] = []
-    for number, decision in decisions.items():
-        if decision.verdict != "refuted" or not (link := entries[number].link) or not decision.reading:
-            continue
-        defining = [
-            k
-            for k, root in enumerate(roots)
-            if entries[root].usual and entries[root].span.line in decision.reading.lines
-        ]
-        place = defining[0] if defining else None
-        if place is None and errors and not link.forced:
-            with suppress(Stopped, InputError):
-                place = pool.submit(
-                    root_of, (link, decision), errors[-4:], seconds=pool.effort.seconds
-                ).result()
-                place = None if place is None else place + max(0, len(errors) - 4)
-        if place is None:
-            roots.append(number)
-            errors.append((link, decision))
-        else:
-            reason = f"it carries on the error of line {entries[roots[place]].span.line}"
-            decisions[number] = Decision("undecided", reason, decision.reading)
-    return roots
 
 
 def _awaited(future: Future[Decision]) -> Decision:
@@ -105,6 +84,7 @@ def _result(document: Document, entry: Entry, decision: Decision | None, strict:
     result = ClaimResult(
         span.path, span.line, "", entry.verdict, True, text, reason=entry.reason, warning=entry.slip
     )
+    result = replace(result, tex=expanded(left, right))
     if decision is None:
         return result
     reading = decision.reading
@@ -123,7 +103,7 @@ def _result(document: Document, entry: Entry, decision: Decision | None, strict:
             return result
     if reading is None:
         return replace(result, verdict="undecided", ok=not strict)
-    claim = replace(claim_of(reading), span=span)
+    claim = replace(reading.claim, span=span)
     judged = decision.result or replace(result, verdict="undecided")
     conditions = [*map(show, reading.assumed), *reading.remarks.conditions, *judged.conditions]
     result = replace(
@@ -131,6 +111,7 @@ def _result(document: Document, entry: Entry, decision: Decision | None, strict:
         file=span.path,
         line=span.line,
         text=text,
+        tex=result.tex,
         claim=claim,
         scope=reading.scope,
         ok=decision.verdict == "proved" or (decision.verdict == "undecided" and not strict),

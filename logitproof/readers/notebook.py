@@ -27,7 +27,11 @@ def read_notebook(path: str) -> Document:
         cells = notebook.get("cells")
         if cells is None:
             cells = [cell for sheet in notebook["worksheets"] for cell in sheet["cells"]]
-        sources = [_source(path, cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
+        sources = [
+            _source(path, cell["source"], number)
+            for number, cell in enumerate(cells, 1)
+            if cell["cell_type"] == "markdown"
+        ]
     except json.JSONDecodeError as error:
         raise InputError(
             f"this notebook is not JSON: {error.msg}", Span(path, error.lineno, error.colno)
@@ -60,7 +64,7 @@ def _placed(value: Any, lines: Iterator[int]) -> Any:
     return [_placed(item, lines) for item in value] if isinstance(value, list) else value
 
 
-def _source(path: str, parts: _Placed | list[_Placed]) -> Source:
+def _source(path: str, parts: _Placed | list[_Placed], cell: int) -> Source:
     text, lines = [], []
     fresh = True
     for part in [parts] if isinstance(parts, str) else parts:
@@ -69,4 +73,4 @@ def _source(path: str, parts: _Placed | list[_Placed]) -> Source:
                 lines.append(part.line)
             fresh = piece.endswith("\n")
             text.append(piece)
-    return Source(path, "".join(text), [*lines, *(lines[-1:] or [1])])
+    return Source(path, "".join(text), [*lines, *(lines[-1:] or [1])], cell)

@@ -27,6 +27,7 @@ class Source:
     path: str
     text: str
     lines: Sequence[int] | None = None
+    cell: int = 0  # of a notebook, counted from 1
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -452,7 +452,9 @@ class _Parser(Cursor):
     def primed(self, node: Node, order: int) -> Node:
         # Statisticians write `X'X` and `(y - X b)'(y - X b)`.
         following = self.peek().lstrip("\\")
-        before = following in (*_TRANSPOSABLE, "y", "mathbf", "(")
+        before = following in (*_TRANSPOSABLE, "y", "mathbf") or (
+            following == "(" and n.letter(node) != "theta"
+        )
         if order == 1 and isinstance(node, n.Group) and following == "(":
             return n.Transposed(node)
         if order == 1 and isinstance(node, Var):

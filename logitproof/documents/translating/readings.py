@@ -17,7 +17,7 @@ from logitproof.documents.translating.survey import Survey
 from logitproof.documents.translating.translator import Translator
 from logitproof.documents.translating.values import Frame, Value, call, compared, number
 from logitproof.language import syntax as s
-from logitproof.language.case import Scope
+from logitproof.language.case import Claim, Scope
 
 _MOST_STARTS = 60
 _FACTORS = [Fraction(factor) for factor in ("1", "2", "-1", "-2", "1/2")]
@@ -33,6 +33,10 @@ class Reading:
     sides: tuple[s.Expr, s.Expr]
     places: Mapping[s.Expr, Node]  # where the claim spells each of its parts
     lines: frozenset[int]  # of the definitions that it uses
+
+    @property
+    def claim(self) -> Claim:
+        return Claim("", self.check, self.given)
 
 
 class Readings:
