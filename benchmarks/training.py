@@ -16,19 +16,21 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
-from training_workloads import CASE, GROWING, MODELS, TUNED, UNTUNED, Workload
+from training_workloads import CASE, GROWING, MODELS, THREADS, TUNED, UNTUNED, Workload
 
 import logitproof
 
 GAP = 1e-6
 LADDER = [10 ** (-step / 2) for step in range(2, 25)]
 ROWS = TUNED | UNTUNED
+# On one thread the CPU time is the time, and other programs disturb it far less than the wall clock.
+clock = time.process_time if THREADS == 1 else time.perf_counter
 
 
 def seconds(call: Callable[[], Any]) -> float:
-    began = time.perf_counter()
+    began = clock()
     call()
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def race(calls: list[Callable[[], Any]], budget: float) -> list[float]:
@@ -84,9 +86,9 @@ class Bench:
     def loosest(self, peer: str, tol: float, limit: float = math.inf) -> tuple[float, float] | None:
         """The first tolerance from `tol` down at which the peer arrives, and its time."""
         for rung in (rung for rung in LADDER if rung <= tol * 1.1):
-            began = time.perf_counter()
+            began = clock()
             params = self.theirs(peer, rung)
-            spent = time.perf_counter() - began
+            spent = clock() - began
             if self.gap(params) <= GAP:
                 return rung, spent
             if spent > limit:
@@ -98,7 +100,7 @@ class Bench:
         found: dict[tuple[str, float], float] = {}
         size = self.X.shape[1] * (self.y.max() + 1 if self.workload.model == "multinomial" else 1)
         for peer in sorted(self.model.peers, key=lambda peer: peer != self.workload.peer):
-            if ("cholesky" in peer and size > 4000) or (peer == "cyanure" and not with_cyanure):
+            if ("cholesky" in peer and size > 3000) or (peer == "cyanure" and not with_cyanure):
                 continue
             if arrived := self.loosest(peer, LADDER[0], 2 * min(found.values(), default=30) + 0.05):
                 tol, spent = arrived

@@ -43,6 +43,7 @@ probit = "-mean(log(normcdf((2 * t - 1) * z))) + ridge"
 huber = "mean(scale + scale * rho((y - z) / scale)) + ridge"
 """
 
+THREADS = int(os.environ.get("OMP_NUM_THREADS", os.cpu_count() or 1))
 Data = tuple[Any, np.ndarray]
 
 
@@ -69,7 +70,7 @@ def _cyanure(loss: str, rows: int, tol: float) -> Any:
     from cyanure.estimators import Classifier
 
     return Classifier(
-        loss=loss, penalty="l2", lambda_1=1 / rows, tol=tol, max_iter=1000, verbose=False, n_threads=2
+        loss=loss, penalty="l2", lambda_1=1 / rows, tol=tol, max_iter=1000, verbose=False, n_threads=THREADS
     )
 
 
@@ -220,16 +221,16 @@ def _made(
 TUNED = {
     "mnist-1v5": Workload("logistic", partial(_images, _mnist, (1, 5)), 2),
     "mnist-10": Workload("multinomial", partial(_images, _mnist, tuple(range(10))), 8, "newton-cg", 1e-5),
-    "fashion-2": Workload("logistic", partial(_images, _fashion, (0, 6)), 6, "newton-cholesky"),
-    "scaled": _made("logistic", 500_000, 50, "scaled", target=7, peer="newton-cholesky", tol=1e-1),
+    "fashion-2": Workload("logistic", partial(_images, _fashion, (0, 6)), 6, "newton-cholesky", 1e-4),
+    "scaled": _made("logistic", 500_000, 50, "scaled", target=7, peer="newton-cholesky", tol=1e-2),
     "poisson": _made("poisson", 200_000, 100, target=3),
     "fashion-10": Workload("multinomial", partial(_images, _fashion, tuple(range(10))), 10, "cyanure"),
-    "tiny": _made("logistic", 200, 3, target=2),
+    "tiny": _made("logistic", 200, 3, target=2, peer="newton-cholesky", tol=1e-2),
     "easy-tall": _made("logistic", 5000, 30),
     "easy-square": _made("logistic", 2000, 500),
     "easy-wide": _made("logistic", 300, 5000),
-    "rare-columns": _made("logistic", 50_000, 200, "indicators", target=2),
-    "rare-positives": _made("logistic", 100_000, 50, target=2, level=-7),
+    "rare-columns": _made("logistic", 50_000, 200, "indicators", target=2, peer="cyanure", tol=1e-2),
+    "rare-positives": _made("logistic", 100_000, 50, target=2, level=-7, peer="newton-cg"),
     "softmax": _made("multinomial", 30_000, 40, classes=5, target=2),
     "small-gamma": _made("gamma", 3000, 15),
     "small-huber": _made("huber", 2000, 20, tol=3e-3),

@@ -149,7 +149,8 @@ class Sampled(Preconditioner):
         if 8 * source.classes > source.columns and source.rows > 16 * cap:
             # The curvatures of all the rows would take as much memory as the data.
             source = source.sample(spaced(source.rows, source.rows // 8))
-        self._mostly_zero = survey.filled < 0.5
+        # Sorting out the columns that are mostly zero takes a pass, which few rows do not repay.
+        self._mostly_zero = (survey.filled < 0.5) & (source.rows > 2 * source.columns)
         moments = source.moments(x, squares=bool(self._mostly_zero.any()))
         super().__init__(survey, source, x, moments)
         self.curvatures, self._cap = moments.curvatures, cap
