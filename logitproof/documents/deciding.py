@@ -28,6 +28,7 @@ class Decision:
     result: ClaimResult | None = None
     hints: tuple[str, ...] = ()
     left: int = 0  # which of the link's left sides it is about
+    excused: bool = False  # it fails as written, but holds as it may have been meant
     false: bool = False  # every reading fails, whether or not that refutes
 
 
@@ -59,7 +60,7 @@ def _against(link: Link, left: Node, effort: Effort) -> Decision:
             readings.reject("its left side is 0, or nowhere defined, as it was read", open=True)
             continue
         if reading.remarks.excuses:
-            excused += [reading] * (look not in ("fails", "mixed"))
+            excused += [reading] * (look not in ("fails", "mixed") and not link.forced)
             continue
         if first is None:
             first, readings.most = reading, min(most, _DOUBTFUL) if reading.remarks.doubts else most
@@ -100,11 +101,12 @@ def _unrefuted(reading: Reading, result: ClaimResult) -> Decision | None:
 
 def _excused(reading: Reading, first: Reading | None, effort: Effort) -> Decision:
     """A hint is offered only if it would give a proof."""
-    hints = tuple(reading.remarks.hints)
+    hints = reading.remarks.hints
     settled = hints and judge(Checker(reading.scope), reading.claim, effort).verdict == "proved"
-    return Decision(
-        "undecided", _joined(reading.remarks.excuses), first or reading, hints=hints if settled else ()
-    )
+    reason = _joined(reading.remarks.excuses)
+    # The author either meant the condition, or made a slip.
+    offered = (*hints, "check") if settled else ()
+    return Decision("undecided", reason, first or reading, hints=offered, excused=True)
 
 
 def _failed(link: Link, reading: Reading, effort: Effort) -> Decision:
@@ -114,8 +116,9 @@ def _failed(link: Link, reading: Reading, effort: Effort) -> Decision:
     remarks, checker, claim = reading.remarks, Checker(reading.scope), reading.claim
     if link.standing == "none" or (remarks.doubts and not link.forced):
         # An equation between different symbols is more often a model or a constraint than a claim.
-        verdict: Verdict = "undecided" if link.standing == "firm" else "skipped"
-        return Decision(verdict, "".join(remarks.doubts[:1]), reading, false=True)
+        verdict: Verdict = "skipped" if remarks.apart and link.standing != "firm" else "undecided"
+        reason = "".join(f"it fails as it was read, but {doubt}" for doubt in remarks.doubts[:1])
+        return Decision(verdict, reason, reading, false=True)
     worked = link.standing == "firm" or n.has_derivative(link.lefts[-1])
     if worked and not link.forced and n.is_constant(link.right) and varies(reading, checker):
         return Decision("undecided", "it can hold only at certain values", reading, false=True)

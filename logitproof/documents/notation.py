@@ -340,6 +340,14 @@ def twin(key: str) -> str:
     return key[0].swapcase() + key[1:]
 
 
+def variance(node: Node) -> Var | None:
+    """The σ of `σ^2`, which is used as a variable of its own."""
+    match bare(node):
+        case Power(Var("sigma") as root, Num(2)):
+            return root
+    return None
+
+
 def summed(node: Node) -> set[str]:
     return {name for inner in node.inside if isinstance(inner, Fold) for name in inner.letters}
 
@@ -366,11 +374,11 @@ def size(node: Node) -> Size | None:
 def derivatives(node: Node) -> Iterator[tuple[Node, tuple[Node, ...]]]:
     """The subject and the variables of each derivative that this very node takes."""
     if isinstance(node, Derivative):
-        yield bare(node.body), node.targets
+        yield bare(node.body), tuple(variance(target) or target for target in node.targets)
     elif isinstance(node, Product):
         for item, following in zip(node.items, node.items[1:], strict=False):
             if isinstance(item, Differential):
-                yield bare(following), item.targets
+                yield bare(following), tuple(variance(target) or target for target in item.targets)
             elif isinstance(item, Nabla) and item.target:
                 yield bare(following), (item.target,)
 

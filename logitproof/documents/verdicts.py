@@ -97,7 +97,7 @@ def _result(document: Document, entry: Entry, decision: Decision | None, strict:
             result,
             reason=reason,
             hints=hints,
-            warning=bool(reading and reading.remarks.stray and decision.false),
+            warning=_is_suspect(decision, entry),
         )
         if decision.verdict == "skipped":
             return result
@@ -124,6 +124,13 @@ def _result(document: Document, entry: Entry, decision: Decision | None, strict:
     if judged.repair:
         result = replace(result, suggestion=respelt(judged.repair, reading, left, right))
     return result
+
+
+def _is_suspect(decision: Decision, entry: Entry) -> bool:
+    """Whether it fails as written, and so is worth the author's look though it is not refuted."""
+    if decision.excused or not (decision.false and decision.reading):
+        return decision.excused
+    return decision.verdict == "undecided" or decision.reading.remarks.stray or entry.standing == "none"
 
 
 def _described(decision: Decision) -> str:

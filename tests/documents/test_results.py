@@ -43,7 +43,10 @@ def test_a_repair_is_in_the_authors_notation_and_holds(verify, text, repair):
 
 def test_a_printed_hint_settles_its_formula(verify):
     claim = verify(f"{SOFTMAX}\n\n{BRANCH}").claims[-1]
-    assert (claim.verdict, claim.hints) == ("undecided", (hint(r"assume i \ne j").strip(),))
+    assert (claim.verdict, claim.hints) == (
+        "undecided",
+        (hint(r"assume i \ne j").strip(), hint("check").strip()),
+    )
     claim = verify(f"{SOFTMAX}\n{claim.hints[0]}\n{BRANCH}").claims[-1]
     assert (claim.verdict, claim.conditions) == ("proved", ("i != j",))
 
@@ -131,3 +134,14 @@ def test_the_manuals_example(tmp_path):
     (tmp_path / "notes.md").write_text(notes, "utf-8")
     run = command("verify", "notes.md", cwd=tmp_path)
     assert (run.returncode, run.stdout) == (1, shown)
+
+
+def test_what_fails_as_written_is_shown_and_a_hint_refutes_it(verify):
+    text = r"$A \in \mathbb{R}^{m \times d}$ @ $$\nabla_x (v^T A x) = A v$$"
+    claim = verify(text.replace("@", "")).claims[-1]
+    assert (claim.verdict, claim.warning, claim.ok) == ("undecided", True, True)
+    assert verify(text.replace("@", hint("check"))).claims[-1].verdict == "refuted"
+
+
+def test_an_inequality_is_quoted_whole(verify):
+    assert verify("$e^x > 0$").claims[0].text == "e^x > 0"

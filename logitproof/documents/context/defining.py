@@ -76,7 +76,7 @@ class Definer:
         if after_names and place < len(ops) and head.key in self.lexicon.definitions:
             return head.stem not in customs.STANDARD  # as in `a = f(z) = \max(0, z)`
         used = {var.key for side in sides[:place] if side.node for var in side.node.variables}
-        if self._is_known(head) or head.key in used:
+        if self._is_known(head) or head.key in used | self.lexicon.sizes:
             return False
         answer = sides[0].node is not None and n.has_derivative(sides[0].node)
         return not answer or head.stem == "delta" or head.key not in self.lexicon.mentioned
@@ -112,6 +112,8 @@ class Definer:
     def _is_solution(self, head: Var, body: Node | None) -> bool:
         """Whether a name that was free is being solved for. It stays free in the formulas to come."""
         latest = self.lexicon.latest(head)
+        if head.stem.endswith(("_hat", "_star")) and body:
+            return False
         if (latest and not latest.is_value) or (body and n.is_constant(body)):
             return False
         if customs.is_weight(head) or head.stem in ("b", "lambda"):

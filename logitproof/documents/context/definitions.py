@@ -100,9 +100,11 @@ def named_by(side: Node) -> Definition | None:
         case Var() if _has_plain_indices(side):
             return Definition(side)
         case n.Applied(head=Var() as head, group=group) if _has_plain_indices(head):
-            arguments = [item for item in group.items if isinstance(item, Var) and _has_plain_indices(item)]
+            items = [n.variance(item) or item for item in group.items]
+            arguments = [item for item in items if isinstance(item, Var) and _has_plain_indices(item)]
             if len({argument.key for argument in arguments} - {head.key}) == len(group.items):
-                return Definition(head, tuple(arguments))
+                # With a variance among them, the arguments can only recall what it depends on.
+                return Definition(head, tuple(arguments) if items == list(group.items) else None)
         case n.Entry(base=n.Applied() as base, indices=indices) if inner := named_by(base):
             head = replace(inner.head, subs=inner.head.subs + indices)
             return replace(inner, head=head) if _has_plain_indices(head) else None

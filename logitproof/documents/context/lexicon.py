@@ -20,6 +20,7 @@ class Lexicon:
         self.topics = topics
         self.definitions: dict[str, list[Definition]] = {}
         self.mentioned: set[str] = set()  # in some equation so far
+        self.sizes: set[str] = set()  # that a declaration has used
         self.varied: set[str] = set()  # by some derivative or function so far
         self.explained: dict[int, int] = {}  # for a statement that follows "where", the one that it explains
         self._layered: dict[str, list[Definition]] = defaultdict(list)  # by stem
@@ -37,6 +38,7 @@ class Lexicon:
         self._afresh[key].append(number)
 
     def declare(self, declared: Declared, number: int) -> None:
+        self.sizes |= {name for size in declared.shape or () if size for name, _ in size.terms}
         self._declarations[declared.var.key].append((number, declared))
 
     def mention(self, node: Node) -> None:

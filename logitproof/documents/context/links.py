@@ -18,7 +18,7 @@ class Link:
     """With all of the document that bears on it, so that it can be sent to a worker."""
 
     lefts: tuple[Node, ...]  # the side before, then earlier ones that the chain says are equal to that
-    op: str  # == != < <= > >= ≈
+    op: str  # == != < <= > >= ≈ ⪰
     right: Node
     glossary: Glossary
     number: int  # of its statement

@@ -148,7 +148,7 @@ class _Reader:
     def claim(self, statement: Statement, place: int, cue: Cues, defines: bool) -> Entry:
         sides, op = statement.sides, statement.ops[place - 1]
         head, right, lefts = sides[0].node, sides[place].node, _lefts(statement, place)
-        if op not in (*COMPARING, *DEFINING, "≈"):
+        if op not in (*COMPARING, *DEFINING, "≈", "⪰"):
             return Entry(
                 statement, place, reason="it is an update" if op == "←" else "it compares no numbers"
             )

@@ -30,7 +30,7 @@ _WRONG = _words(
 _ROUGH = _words(
     r"""\b(approx\w*|roughly|taylor|first.order|second.order\ exp\w+|up\ to\ an?|ignor\w+
     |drop\w*|omit\w*|absorb\w*
-    |proportional|neglect\w*|discard\w*|disregard\w*|constant\ factor|scal(e|ing)\ factor|rescal\w+|abus\w+
+    |proportional|neglect\w*|discard\w*|disregard\w*|constant\ factor|scal(e|ing)\ factor|abus\w+
     |leav\w+\ out|get\ rid|straight.through|surrogate|pretend\w*)\b|近似|忽略|省略"""
 )
 _AFRESH = _words(r"\b(from\ (here|now)\ on|redefin\w+|henceforth)\b")
@@ -75,12 +75,14 @@ def cues(document: Document, formula: Formula, lead: str, trail: str) -> Cues:
     following = following.lstrip(" \t\n,.") if formula.display else following
     after = trail + " " + (following[: end.end()] if (end := _END.search(following)) else following)
     # What follows a display may bring in the next one.
-    own = after if not formula.display or (DISPLAY not in after and not following[:1].isupper()) else trail
+    fresh = formula.display and not following[:1].islower()
+    remark = trail if DISPLAY in after and formula.display or (fresh and INLINE in after) else after
+    own = trail if fresh else remark
     return Cues(
         supposed=bool(_SUPPOSED.search(before.rstrip())),
         conditional=bool(_CONDITIONAL.search(f"{before} {own}")),
-        wrong=bool(_WRONG.search(f"{before} {after if DISPLAY not in after else trail}")),
-        rough=bool(_ROUGH.search(f"{paragraph if formula.display else before} {after}")),
+        wrong=bool(_WRONG.search(f"{before} {remark}")),
+        rough=bool(_ROUGH.search(f"{paragraph if formula.display else before} {remark}")),
         afresh=bool(_AFRESH.search(before)),
         explains=bool(re.search(r"(?i)\b(where|with|here)\b|其中", before)),
         names_sigmoid=bool(_TOPICS["sigmoid"].search(opening) and not _NOT_ITSELF.search(opening)),

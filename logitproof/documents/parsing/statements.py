@@ -66,7 +66,7 @@ def written(tokens: Sequence[Token]) -> str:
 
 
 def quoted(text: str) -> str:
-    return " ".join(re.sub(r"(?m)(?<!\\)%.*|^[ >]+", "", text).split())
+    return " ".join(re.sub(r"(?m)(?<!\\)%.*|(?<=\n)[ >]+", "", text).split())
 
 
 def statements(document: Document) -> tuple[list[Statement], Habits]:

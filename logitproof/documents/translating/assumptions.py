@@ -29,7 +29,8 @@ def assume(tr: Translator, link: Link, left: Value, right: Value) -> None:
             sheet, said, [name for name in sheet.free(left.expr, right.expr) if sheet.symbols[name].over]
         )
         _lost(sheet, [name for name in before if name not in after])
-        _one_example(sheet, left, right)
+        if _may_drop_the_mean(tr, link):
+            _one_example(sheet, left, right)
         _tied(sheet, left, right)
     _positive(sheet, left, right)
     _symmetric(sheet, tr, sheet.free(left.expr, right.expr))
@@ -118,6 +119,16 @@ def _lost(sheet: Sheet, names: list[str]) -> None:
         ):
             sheet.bind(name, number(value))
             _suppose(sheet, f"{var.tex} = {value}")
+
+
+def _may_drop_the_mean(tr: Translator, link: Link) -> bool:
+    """Not in plain algebra between two sums, where neither side has a count to lose."""
+    sides = tr.survey.sides
+    ends = {part.stop for side in sides for part in side.inside if isinstance(part, n.Fold)}
+    counts = [var for side in sides for var in side.variables if var in ends]
+    folds = [part for side in sides for part in side.inside if isinstance(part, n.Fold)]
+    plain = all(n.summed(side) for side in sides) and len(counts) == len(folds)
+    return not plain or any(map(n.has_derivative, (*link.lefts, link.right)))
 
 
 def _one_example(sheet: Sheet, left: Value, right: Value) -> None:

@@ -10,7 +10,7 @@ from logitproof.documents import customs
 from logitproof.documents import notation as n
 from logitproof.documents.notation import Node, Unreadable, Var
 from logitproof.documents.translating import algebra, functions, names, symbols
-from logitproof.documents.translating.values import Frame, Value, call, compared
+from logitproof.documents.translating.values import Frame, Value, call, compared, number
 from logitproof.language import syntax as s
 
 if TYPE_CHECKING:
@@ -21,6 +21,10 @@ CALCULUS = frozenset({"grad", "diff", "jacobian"})
 
 def derivative(tr: Translator, body: Node, targets: Sequence[Node], frame: Frame) -> Value:
     match targets:
+        case [target] if root := n.variance(target):
+            slope, scale = derivative(tr, body, [root], frame), tr.value(root, frame)
+            functions.keep_positive(tr.sheet, scale.expr)
+            return replace(slope, expr=s.Binary("/", slope.expr, s.Binary("*", number(2), scale.expr)))
         case [n.Transposed(base)]:
             return algebra.transposed(tr.sheet, derivative(tr, body, [base], frame))
     varied = [tr.value(target, frame) for target in targets]
@@ -85,6 +89,10 @@ def _is_constant(tr: Translator, name: str, target: str) -> bool:
     if symbol.var.is_opaque:
         return False
     if customs.is_given(symbol.var) or symbol.var.key in tr.survey.arguments:
+        return True
+    if any(d.body and tr.survey.is_idle(d) for d in tr.glossary.definitions.get(symbol.var.key, ())[:1]):
+        return True
+    if symbol.var.stem == "mu" and target.lower().startswith("sigma"):
         return True
     # The scores of one layer, and the activations that feed it, do not move with one another or its weights.
     moved = tr.sheet.symbols.get(target)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from logitproof.documents import notation as n
 from logitproof.documents.notation import Node, Unreadable, Var
-from logitproof.documents.translating import algebra
+from logitproof.documents.translating import algebra, indexing
 from logitproof.documents.translating.sheet import Sheet
 from logitproof.documents.translating.values import Frame, Value, call, number
 from logitproof.language import syntax as s
@@ -31,6 +31,12 @@ def bracketed(tr: Translator, function: n.Function, item: Node, frame: Frame) ->
         inside = not isinstance(item.exponent, n.Num)
         if tr.sheet.choices.pick("a power inside a logarithm", (inside, not inside)):
             return applied(tr, function, [tr.value(item, frame)])
+    letters = [letter for letter in group.index_letters if letter not in frame.letters]
+    if function.name == "diag" and item is group and len(letters) == len(group.items) == 1:
+        # `diag(p_i (1 - p_i))` has these entries for every i.
+        inner, loops = indexing.binding(tr.sheet, letters, frame)
+        if not (entry := tr.value(group, inner)).rank and not any(var.bold for var in group.variables):
+            return applied(tr, function, [indexing.built(tr.sheet, entry, loops)])
     if item is not group:
         return tr.value(n.with_core(item, n.Group((n.Product((function, group)),))), frame)
     return applied(tr, function, [tr.value(argument, frame) for argument in group.items])

@@ -126,6 +126,7 @@ def folded(tr: Translator, fold: n.Fold, body: Node, frame: Frame) -> Value:
     tests = [test(tr, relation, inner).expr for relation in fold.tests]
     value = tr.value(body, inner)
     if fold.op == "list":
+        sheet.remarks.doubts += ["it lists arrays, as rows or as columns"] * (value.rank > 0)
         return built(sheet, value, loops)
     both = reduce(lambda a, b: s.Binary("and", a, b), tests) if tests else None
     if frame.quoted and fold.place:

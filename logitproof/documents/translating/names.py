@@ -230,7 +230,7 @@ def _without_arguments(
     tr: Translator, head: Var, definition: Definition, items: Sequence[Node], frame: Frame
 ) -> Var | None:
     """The name alone, if its arguments only recall what it depends on, as those of `J(w, b)` do."""
-    arguments = [item for item in items if isinstance(item, Var)]
+    arguments = [var for item in items if isinstance(var := n.variance(item) or item, Var)]
     parameters = definition.parameters
     if parameters is not None and len(parameters) == len(items):
         same = [a.key for a in arguments if not a.indices] == [p.key for p in parameters]
@@ -257,6 +257,8 @@ def called(tr: Translator, head: Var, arguments: Sequence[Value], frame: Frame) 
         if not parameters or keys[: len(parameters)] != [p.key for p in parameters][: len(keys)]:
             raise Unreadable(f"the arguments of {head.tex} do not fit its definition", open=True)
     passed = {parameter.key: argument for parameter, argument in zip(parameters, arguments, strict=False)}
+    if parameters and not tr.depends_on(definition, [parameters[0].key]) and not is_closed(definition):
+        sheet.remarks.doubts.append(f"the definition of {head.tex} does not use its argument")
     implied = tuple(x for x in tr.stray_letters(definition) if x in frame.letters)
     places: list[Index | None] = [frame.letters[x] for x in implied]
     outer = {key: value for key, value in frame.parameters.items() if key not in passed}

@@ -198,6 +198,7 @@ def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
     sheet, remarks = tr.sheet, tr.sheet.remarks
     before, after = sheet.free(left.expr), sheet.free(right.expr)
     derivative = bool(sheet.reach(left.expr) & CALCULUS)
+    remarks.apart = before != after
     for name in (name for name in after if name not in before):
         kind = "index" if sheet.symbols[name].over else "symbol"
         remarks.doubts.insert(0, f"the {kind} {sheet.latex[name]} is on the right side only")
@@ -244,6 +245,11 @@ def _compare_symbols(tr: Translator, left: Value, right: Value) -> None:
 def _check(tr: Translator, op: str, left: Value, right: Value) -> s.Expr:
     """Numbers that are written with a decimal point are compared to the digits that are printed."""
     sheet = tr.sheet
+    if op == "⪰":
+        if left.rank != 2 or right.expr != number(0):
+            raise Unreadable("only a matrix can be compared with 0 in this way")
+        left.axes[0].join(left.axes[1])
+        return call("psd", left.expr)
     places = [part.places for side in tr.survey.sides for part in side.inside if isinstance(part, n.Num)]
     if op not in ("==", "≈") or sheet.free(left.expr, right.expr) or not (op == "≈" or any(places)):
         if op == "≈":

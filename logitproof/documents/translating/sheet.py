@@ -38,6 +38,7 @@ class Remarks:
         default_factory=list
     )  # it may not be what the author meant, so it refutes nothing
     hints: list[str] = field(default_factory=list)  # that would make it the document's reading
+    apart: bool = False  # its sides have different symbols
     stray: bool = False  # an index is on the right side only
     frail: bool = False  # it refutes only if one slip explains the failure
 

@@ -203,7 +203,8 @@ class Translator:
         """The indices on the right of a definition that are not on its left."""
         letters = definition.body.index_letters if definition.body else []
         unlettered = definition.body and any(
-            isinstance(p, n.Fold) and not p.letters for p in definition.body.inside
+            p == n.Function("diag") or (isinstance(p, n.Fold) and not p.letters)
+            for p in definition.body.inside
         )
         return [] if unlettered else [x for x in letters if x not in definition.letters and x != "y"]
 
