@@ -81,6 +81,9 @@ class ClaimResult:
     reading: str = ""  # how a document's formula was read, in lines of the case language
     hints: tuple[str, ...] = ()  # comments to paste before a document's formula, which would settle it
     warning: bool = False  # the reason names a slip of the author's, such as an unclosed bracket
+    tex: str = ""  # a document's formula with its macros expanded; it is untrusted, as `text` is
+    section: str = ""  # the heading that it stands under
+    cell: int = 0  # of a notebook, counting all cells from 1
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ def report(
         typer.echo(terminal.render(files, paint=paint) + f"{output} was not written.", err=True)
         raise typer.Exit(2)
     write_report(files, output, title, fragment)
-    unexpected = sum(map(wording.failures, files))
+    # The author of a document has expected nothing, and the summary counts its refutations.
+    unexpected = sum(wording.failures(file) for file in files if file.kind == "case")
     warning = paint(f"; {unexpected} not as expected", "red") if unexpected else ""
     typer.echo(f"Wrote {output}: {wording.summary(files)}{warning}")

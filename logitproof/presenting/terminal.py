@@ -70,7 +70,8 @@ def _claim(result: ClaimResult, paint: Paint) -> Iterator[str]:
         return
     where = safe(f"{result.file}:{result.line}")
     name = "" if result.id.startswith(f"line-{result.line}") else f" [{safe(result.id)}]"
-    yield f"{where}: {paint(wording.headline(result), colour)}{name}"
+    cell = f" (cell {result.cell})" if result.cell else ""
+    yield f"{where}: {paint(wording.headline(result), colour)}{name}{cell}"
     yield _indented(result.text, 4)
     for label, text in wording.details(result):
         yield f"    {paint(f'{label:<9}', 'cyan')}{_indented(text, 13).lstrip()}"

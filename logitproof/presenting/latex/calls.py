@@ -119,6 +119,8 @@ def _calculus(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
     ):
         return None
     match name, args:
+        case "jacobian", (s.Call("grad", (body, first)), second) if first == second:
+            return _calculus(t, "hessian", (body, first))
         case "grad" | "hessian", (body, target):
             nabla = scripted(glyphs(r"\nabla"), t.box(target), glyphs("2") if name == "hessian" else None)
             return _applied(nabla, t.box(body))
@@ -197,6 +199,8 @@ def _algebra(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
     match name, args:
         case _, (s.Generator(bracketed=False) as generator,) if name in _FOLDS:
             return _fold(t, name, generator)
+        case "sum", (s.Binary("**", x, s.Number(2)),) if t.norms and t.rank(x) == 1:
+            return scripted(fenced(t.box(x), r"\lVert", r"\rVert"), above=glyphs("2"))
         case "exp", (x,):
             # Only a short argument can become an exponent, and only a short one is cheap to set twice.
             if not t.rank(x) and sum(1 for _ in parts(x)) < 24 and t.is_free("e"):
@@ -236,17 +240,29 @@ def _algebra(t: Typesetter, name: str, args: tuple[s.Expr, ...]) -> Box | None:
             sizes = size.items if isinstance(size, s.List) else (size,)
             letter = glyphs({"eye": r"\mathbf{I}", "ones": r"\mathbf{1}", "zeros": r"\mathbf{0}"}[name])
             return scripted(letter, below=listed((held(t.script(n), Level.SUM) for n in sizes), r" \times "))
-        case "delta", (i, j) if (index := listed([t.script(i), t.script(j)], ",")).width < WIDEST / 2:
-            letters = all(isinstance(x, s.Name) and len(x.name) == 1 for x in (i, j))
-            return scripted(glyphs(r"\delta"), below=row(t.box(i), t.box(j)) if letters else index)
+        case "delta", (i, j) if t.script(i).width + t.script(j).width < WIDEST / 2:
+            return kronecker(t, i, j)
         case "polygamma", (s.Number() as order, x) if t.is_free(r"\psi"):
             return row(scripted(glyphs(r"\psi"), above=fenced(t.box(order))), fenced(t.box(x)))
         case "where", (test, s.Number(1), s.Number(0)):
-            t.legend[glyphs(r"\mathbb{I}[\,\cdot\,]")] = "1 where its condition holds and else 0"
-            return row(r"\mathbb{I}", fenced(t.box(test), "[", "]"))
+            return indicator(t, test)
         case "where", (_, _, _):
             return _cases(t, args)
     return None
+
+
+def joined(indices: Sequence[Box]) -> Box:
+    """Single letters need no commas between them."""
+    return listed(indices, "" if all(len(box.flat) == 1 and box.flat.isalpha() for box in indices) else ",")
+
+
+def kronecker(t: Typesetter, *indices: s.Expr) -> Box:
+    return scripted(glyphs(r"\delta"), below=joined([t.script(index) for index in indices]))
+
+
+def indicator(t: Typesetter, test: s.Expr) -> Box:
+    t.legend[glyphs(r"\mathbb{I}[\,\cdot\,]")] = "1 where its condition holds and else 0"
+    return row(r"\mathbb{I}", fenced(t.box(test), "[", "]"))
 
 
 def _cases(t: Typesetter, args: tuple[s.Expr, ...]) -> Box:
@@ -268,6 +284,8 @@ def _cases(t: Typesetter, args: tuple[s.Expr, ...]) -> Box:
 
 def _range(t: Typesetter, loop: s.For) -> tuple[Box, Box]:
     """The first value of an index, as `n = 0`, and the last."""
+    if t.first:
+        return row(t.name(loop.name), "=1"), t.script(loop.stop)
     match loop.stop:
         case s.Number(value):
             last: s.Expr = s.Number(value - 1)
@@ -282,7 +300,7 @@ def _range(t: Typesetter, loop: s.For) -> tuple[Box, Box]:
 
 def _fold(t: Typesetter, name: str, generator: s.Generator) -> Box:
     with t.binding({loop.name: 0 for loop in generator.loops}):
-        body = t.box(generator.body)
+        body = t.term(generator.body)
         test = t.box(generator.test) if generator.test else None
         ranges = [_range(t, loop) for loop in generator.loops]
     if test and test.width > WIDEST / 2:
@@ -310,7 +328,7 @@ def _fold(t: Typesetter, name: str, generator: s.Generator) -> Box:
 def built(t: Typesetter, generator: s.Generator) -> Box:
     """An array given by its general entry."""
     with t.binding({loop.name: 0 for loop in generator.loops}):
-        body = t.box(generator.body)
+        body = t.term(generator.body)
         if generator.test:
             body = row(group(body), gap(r"\;"), r"\text{ if }", t.box(generator.test))
         ranges = [_range(t, loop) for loop in generator.loops]

@@ -57,7 +57,8 @@ def _set(t: Typesetter, domain: domains.Domain) -> Box:
         case domains.Finite(values):
             return fenced(listed(t.box(s.Number(value)) for value in values), r"\{", r"\}")
         case domains.Range(size):
-            return fenced(listed([glyphs("0"), glyphs(r"\ldots"), _size(t, size - Size(1))]), r"\{", r"\}")
+            last = _size(t, size - Size(1 - t.first))
+            return fenced(listed([glyphs(str(t.first)), glyphs(r"\ldots"), last]), r"\{", r"\}")
         case domains.Special("simplex" | "onehot" as kind):
             return _set(t, _UNIT if kind == "simplex" else _BITS)
         case domains.Special(kind):

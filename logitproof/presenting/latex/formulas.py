@@ -9,6 +9,7 @@ from fractions import Fraction
 from logitproof.language import syntax as s
 from logitproof.language.case import Declaration, Scope
 from logitproof.language.declarations import INFINITY
+from logitproof.language.domains import Range
 from logitproof.language.functions import FUNCTIONS
 from logitproof.language.printing import show
 from logitproof.presenting.latex import calls
@@ -52,6 +53,8 @@ class Typesetter:
         self.legend: dict[Box, str] = {}  # the signs of ours that were used, and what each means
         self.rows = False  # whether a matrix was given one index
         self.partial = False  # whether to write every derivative in a symbol with a curly d
+        self.first = 0  # the first value of an index; see `counting` before making it 1
+        self.norms = False  # whether to write a vector's sum of squares as a squared norm
         self._spellings = spell_all(self.ranks.names)
         self._taken = {self.name(name, bold=False).flat for name in self._spellings}
 
@@ -59,6 +62,7 @@ class Typesetter:
         """One for a passage that brings in symbols of its own."""
         wider = Typesetter(replace(self.scope, symbols={**self.scope.symbols, **symbols}))
         wider.legend, wider.partial = self.legend, self.partial
+        wider.first, wider.norms = self.first, self.norms
         return wider
 
     def is_free(self, tex: str) -> bool:
@@ -80,7 +84,7 @@ class Typesetter:
         if name in self.scope.latex:
             tex = self.scope.latex[name]
             if bold is False and self.rank(s.Name(name)):  # an entry of a bold vector is not bold
-                tex = re.sub(r"^\\(?:mathbf|boldsymbol)\{([^{}]*)\}$", r"\1", tex)
+                tex = re.sub(r"^((?:\\[a-z]+\{)?)\\(?:mathbf|boldsymbol)\{([^{}]*)\}", r"\1\2", tex)
             return glyphs(tex + " " if re.search(r"\\[A-Za-z]+$", tex) else tex)
         spelling = self._spellings.get(name) or spell(name)
         if name not in self.local and name not in self._spellings:
@@ -112,7 +116,7 @@ class Typesetter:
             case s.Unary() | s.Binary():
                 return self._signed(expr)
             case s.Chain(operands, ops):
-                sides = [held(self.box(operand), Level.SUM) for operand in operands]
+                sides = [held(self.term(operand), Level.SUM) for operand in operands]
                 links = [
                     part
                     for op, side in zip(ops, sides[1:], strict=True)
@@ -133,6 +137,20 @@ class Typesetter:
                 return calls.call(self, expr)
         raise TypeError(f"not a formula: {expr!r}")
 
+    def term(self, expr: s.Expr) -> Box:
+        """For a place that wants a number, where a comparison stands for 1 or 0."""
+        if not isinstance(expr, s.Chain):
+            return self.box(expr)
+        if expr.ops == ("==",) and all(map(self._is_index, expr.operands)):
+            return calls.kronecker(self, *expr.operands)
+        return calls.indicator(self, expr)
+
+    def _is_index(self, expr: s.Expr) -> bool:
+        if not isinstance(expr, s.Name) or self.rank(expr):
+            return False
+        symbol = self.scope.symbols.get(expr.name)
+        return expr.name in self.local or bool(symbol and isinstance(symbol.domain, Range))
+
     def _number(self, number: s.Number) -> Box:
         text = show(number).replace("_", "").lower()
         if number.value < 0:
@@ -151,19 +169,19 @@ class Typesetter:
     def _sum(self, expr: s.Expr) -> Box:
         terms: list[Box] = []
         while isinstance(expr, s.Binary) and expr.op in ("+", "-"):
-            terms += [held(self.box(expr.right), Level.OPERATOR), infix(expr.op)]
+            terms += [held(self.term(expr.right), Level.OPERATOR), infix(expr.op)]
             expr = expr.left
-        return row(held(self.box(expr), Level.SUM), *reversed(terms), level=Level.SUM)
+        return row(held(self.term(expr), Level.SUM), *reversed(terms), level=Level.SUM)
 
     def _signed(self, expr: s.Expr) -> Box:
         """Python binds a minus to the first factor; print puts it before the whole product."""
         if (positive := _without_minus(expr)) is not None:
-            return row("-", held(self.box(positive), Level.OPERATOR), level=Level.SUM)
+            return row("-", held(self.term(positive), Level.OPERATOR), level=Level.SUM)
         assert isinstance(expr, s.Binary)
         return {"*": self._times, "/": self._quotient, "@": self.matmul}[expr.op](expr.left, expr.right)
 
     def _times(self, left: s.Expr, right: s.Expr) -> Box:
-        first, second = self.box(left), self.box(right)
+        first, second = self.term(left), self.term(right)
         if self.rank(left) and self.rank(right):
             first = fenced(first) if first.level == Level.MATMUL else held(first, Level.HADAMARD)
             second = held(second, Level.FRACTION)
@@ -176,11 +194,11 @@ class Typesetter:
         return beside(first, second)
 
     def _quotient(self, top: s.Expr, bottom: s.Expr) -> Box:
-        above, below = self.box(top), self.box(bottom)
+        above, below = self.term(top), self.term(bottom)
         bulky = self.rank(top) or above.height >= TALL or above.width > WIDEST
         if bulky and not self.rank(bottom) and below.width < WIDEST / 4 and below.height < TALL:
             factor, rest = _without_number(top)
-            return beside(fraction(self.box(factor), below), above if rest is top else self.box(rest))
+            return beside(fraction(self.box(factor), below), above if rest is top else self.term(rest))
         if max(above.width, below.width) <= WIDEST:
             return fraction(above, below)
         sign = r"\oslash" if self.rank(bottom) else r"\mathbin{\big/}"
@@ -254,8 +272,7 @@ class Typesetter:
         while isinstance(base, s.Subscript) and not any(map(self._keeps_axis, base.items)):
             items, base = (*base.items, *items), base.base
         indices = [glyphs(r"\mathrm{new}") if is_new_axis(item) else self.script(item) for item in items]
-        letters = all(isinstance(item, s.Name) and len(item.name) == 1 for item in items)
-        index = listed(indices, "" if letters else ",")
+        index = calls.joined(indices)
         if isinstance(base, s.Call) and len(items) == 1 and not self._keeps_axis(items[0]):
             if base.name == "eye" and "eye" not in self.ranks.names and self.is_free("e"):
                 self.legend[glyphs(r"\mathbf{e}_i")] = "a column of the identity matrix"

@@ -96,25 +96,3 @@ def spell_all(ranks: Mapping[str, int]) -> dict[str, Spelling]:
         name: Spelling(name, True) if counts[spelling] > 1 and len(name) > 1 else spelling
         for name, spelling in spellings.items()
     }
-
-
-_SAFE_COMMAND = re.compile(
-    "math(bf|rm|it|sf|tt|cal|bb|frak)|boldsymbol|operatorname|text|(wide)?(hat|tilde)|bar|overline|d?dot|vec|"
-    "check|breve|prime|ast|star|dagger|top|partial|nabla|circ|infty|cdot|bullet|mid|pm|varpi|[lr]angle|"
-    + "|".join(_COMMANDS)
-)
-
-
-def is_safe(tex: str) -> bool:
-    """Whether a user's LaTeX for a name does nothing but draw a short symbol."""
-    simple = re.fullmatch(r"(?:\\[A-Za-z]+|\\[,;|]|[A-Za-z0-9 {}^_()+\-*',.|\[\]=:/<>])+", tex)
-    commands = re.findall(r"\\([A-Za-z]+)", tex)
-    if not simple or "^^" in tex or len(tex) > 120 or not all(map(_SAFE_COMMAND.fullmatch, commands)):
-        return False
-    from math_core import LatexError, LatexToMathML
-
-    try:
-        LatexToMathML().convert_with_local_state(tex, displaystyle=False)
-    except LatexError:
-        return False
-    return True

@@ -22,8 +22,8 @@ _SIGNS = (
     "⇒Rightarrow ⇐Leftarrow ⇔Leftrightarrow ↦mapsto ⊙odot ⊗otimes ⊕oplus ∘circ ⋅cdot ∙cdot ∗ast ⊤top ⊥perp "
     "‖Vert ∣mid ⟨langle ⟩rangle ≪ll ≫gg ⪰succeq ≻succ ∓mp ⋯cdots ✓checkmark ∆Delta"
 )
-_MATH = GREEK | {"−": "-"} | {sign[0]: "\\" + sign[1:] for sign in _SIGNS.split()}
-_MATH |= {sign: rf"\mathbb{{{name}}}" for sign, name in zip("ℝℕℤℚℂ𝔼ℙ", "RNZQCEP", strict=True)} | {"′": "{}'"}
+MATH = GREEK | {"−": "-"} | {sign[0]: "\\" + sign[1:] for sign in _SIGNS.split()}
+MATH |= {sign: rf"\mathbb{{{name}}}" for sign, name in zip("ℝℕℤℚℂ𝔼ℙ", "RNZQCEP", strict=True)} | {"′": "{}'"}
 
 _TEXT = {character: "\\" + character for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -81,8 +81,8 @@ def _letter(letter: str) -> str:
         return r"\penalty500{}"
     if letter in _TEXT:
         return _TEXT[letter]
-    if letter in _MATH:
-        return rf"\ensuremath{{{_MATH[letter]}}}"
+    if letter in MATH:
+        return rf"\ensuremath{{{MATH[letter]}}}"
     if _NATIVE.fullmatch(letter):
         return rf"\lpglyph{{{letter}}}" if letter in _T1_ONLY else letter
     base, *marks = list(unicodedata.normalize("NFD", letter))

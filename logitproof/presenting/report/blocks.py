@@ -22,7 +22,7 @@ Words = Sequence[Inline]
 @dataclass(frozen=True)
 class Heading:
     text: str
-    level: Literal[1, 2]
+    level: int  # 1 or 2, or 3 for one that looks like a claim's
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class ClaimHead:
 class Paragraph:
     words: Words
     leads: bool = False  # into the next block, from which a page break must not part it
+    small: bool = False
 
 
 @dataclass(frozen=True)

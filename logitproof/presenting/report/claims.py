@@ -1,24 +1,28 @@
 """One claim in a report: its statement, then its proof, its counterexample, or why it has neither."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from logitproof.language import syntax as s
-from logitproof.language.case import Claim, Declaration
+from logitproof.language.case import Claim, Declaration, Scope
+from logitproof.language.domains import Range
 from logitproof.language.parsing import parse
 from logitproof.language.source import InputError
 from logitproof.presenting import wording
 from logitproof.presenting.latex import declarations
-from logitproof.presenting.latex.boxes import Box, Level, glyphs, held, infix, row
+from logitproof.presenting.latex.boxes import WIDEST, Box, Level, gap, glyphs, held, infix, row
 from logitproof.presenting.latex.calls import symbols
 from logitproof.presenting.latex.formulas import RELATIONS, Typesetter
-from logitproof.presenting.latex.names import is_safe
+from logitproof.presenting.latex.quoting import quoted
+from logitproof.presenting.latex.ranks import parts
+from logitproof.presenting.latex.text import escape
 from logitproof.presenting.report.blocks import (
     Block,
     Chain,
     ClaimHead,
-    Equations,
     Inline,
     Paragraph,
     Row,
@@ -26,12 +30,55 @@ from logitproof.presenting.report.blocks import (
     Tone,
     Words,
 )
-from logitproof.results import ClaimResult, Counterexample, Line
+from logitproof.results import ClaimResult, Counterexample, FileResult, Line
 
 _LONGEST = 2000  # characters of a value or a residual that anyone would read
 _ONE_LINE = 38.0  # ems
+_DETOUR = 12  # parts of a formula, by which a line of a proof may be longer than the whole claim
+_RESTATING = re.compile("definition|entry by entry|matrix form")
 _PRIMED = re.compile(r"(?<![\w'>,])(\w+)'(?=$|[ )])")
 _TONES: dict[str, Tone] = {"proved": "good", "refuted": "bad", "error": "bad"}
+_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
+# A formula between backticks, or a name in a document's own LaTeX.
+_MATHS = re.compile(
+    rf"(`[^`]+`|(?<![\w\\])(?:\\|[A-Za-z](?:\^|_(?![a-z]{{2}})))(?:{_GROUP}|[^\s,;.:{{}}])+"
+    r"|\b[A-Za-z] [=<>] \w\b|(?<= )[B-HJ-Z](?= ))"
+)
+
+
+def typesetter(scope: Scope | None) -> Typesetter:
+    """A name's own LaTeX is untrusted, and may only draw a short symbol."""
+    scope = scope or Scope()
+    boxes = {name: quoted(tex) for name, tex in scope.latex.items()}
+    latex = {name: box.flat for name, box in boxes.items() if box and box.width < WIDEST}
+    return Typesetter(replace(scope, latex=latex))
+
+
+def listed(file: FileResult) -> list[ClaimResult]:
+    """The results that get a number."""
+    return [claim for claim in file.claims if claim.verdict not in ("definition", "skipped")]
+
+
+def runs(numbers: Sequence[int], prefix: str) -> str:
+    """As in "1–3, 6"."""
+    found = ([n for _, n in run] for _, run in itertools.groupby(enumerate(numbers), lambda p: p[1] - p[0]))
+    return ", ".join(f"{prefix}{run[0]}" + (f"–{prefix}{run[-1]}" if run[1:] else "") for run in found)
+
+
+def legend(signs: Mapping[Box, str]) -> list[Inline]:
+    meanings = series(([sign, f" is {meaning}"] for sign, meaning in signs.items()), ", and ")
+    return ["Here ", *meanings, ". "] if signs else []
+
+
+def as_written(result: ClaimResult, room: float = 1.5 * WIDEST) -> Box | Styled:
+    """A document's formula as maths if that is safe, and else as its source."""
+    return quoted(result.tex, room) or Styled(result.text[:_LONGEST], "code")
+
+
+def typewritten(text: str) -> Box:
+    """Source text for a place that takes only maths."""
+    pieces = (glyphs(rf"\texttt{{{escape(piece)}}}") for piece in re.findall(r"\S{1,12}", text))
+    return row(*(part for piece in pieces for part in (piece, gap(r"\;"))))
 
 
 def formula(t: Typesetter, text: str) -> Inline:
@@ -50,11 +97,11 @@ def formula(t: Typesetter, text: str) -> Inline:
 def prose(t: Typesetter, text: str) -> list[Inline]:
     """Our own sentences. They have formulas between backticks, and a document's names in its own LaTeX."""
     words: list[Inline] = []
-    for odd, part in enumerate(re.split(r"(`[^`]+`|\\[^\s,;]*[^\s,;.])", text)):
+    for odd, part in enumerate(_MATHS.split(text)):
         if odd % 2 and part[0] == "`":
             words.append(formula(t, part[1:-1]))
         else:
-            words.append(glyphs(part) if odd % 2 and is_safe(part) else part)
+            words.append((quoted(part, WIDEST / 2) if odd % 2 else None) or part)
     return words
 
 
@@ -65,7 +112,9 @@ def series(items: Iterable[Sequence[Inline]], last: str = " and ", between: str 
 
 
 def sentence(text: str) -> str:
-    opening = text[:1] if re.match(r"[b-z]\b|a is\b", text) else text[:1].upper()  # a name keeps its case
+    opening = (
+        text[:1] if re.match(r"[b-z]\b|a is\b|[a-z]_", text) else text[:1].upper()
+    )  # a name keeps its case
     return opening + text[1:] + ("" if text.endswith((".", "?")) else ".")
 
 
@@ -77,9 +126,10 @@ def blocks(t: Typesetter, result: ClaimResult, number: str, name: str) -> Iterat
     yield ClaimHead(number, name, Styled(wording.headline(result), tone(result)))
     check = result.claim and result.claim.check
     t.partial = isinstance(check, s.Expr) and len(symbols(t, check)) > 1
-    if result.reading:
-        yield from _reading(t, goes_on=bool(result.claim and result.claim.given))
-    if result.claim and not result.error:
+    if written := quoted(result.tex):
+        yield Chain(written)
+        yield from _reading(t, result)
+    elif result.claim and not result.error:
         yield from stated(t, result.claim)
     elif text := result.text or (result.error and result.error.span and result.error.span.source):
         yield Paragraph([Styled(text[:_LONGEST], "code")])
@@ -105,15 +155,26 @@ def introduced(t: Typesetter, symbols: Mapping[str, Declaration]) -> list[Inline
     return series(phrases, "; and " if phrases[2:] else " and ", "; ")
 
 
-def _reading(t: Typesetter, goes_on: bool) -> Iterator[Block]:
-    """A document has no one notation: each formula was read in a scope of its own."""
-    words = ["Let ", *introduced(t, t.scope.symbols), ". "] if t.scope.symbols else []
-    if sides := declarations.definitions(t):
-        yield Paragraph([*words, "Define"], leads=True)
-        yield Equations(sides)
-        words = [] if goes_on else ["The claim is"]
+def _reading(t: Typesetter, result: ClaimResult) -> Iterator[Block]:
+    """Only what the author cannot see in the formula: a proof's lines already show how it was read."""
+    if not result.claim or not isinstance(check := result.claim.check, s.Expr):
+        return
+    words: list[Inline] = []
+    differs = _bare(quoted(t.box(check).flat)) != _bare(quoted(result.tex))
+    if differs and (result.verdict != "proved" or result.reason):
+        words += ["Read as ", t.box(check), ". "]
+    if not t.first and any(isinstance(part, s.Subscript) for part in parts(check)):
+        words += ["In what follows, indices count from 0. "]
+    if result.claim.given:
+        words += ["It is supposed that ", *series([t.box(test)] for test in result.claim.given), "."]
     if words:
-        yield Paragraph(words, leads=True)
+        yield Paragraph(words, small=True)
+
+
+def _bare(box: Box | None) -> str:
+    """Without what is only a matter of type."""
+    tex = re.sub(r"\\top|\\intercal", "T", box.flat if box else "")
+    return re.sub(r"\\(math[a-z]+|boldsymbol|operatorname|[bB]igg?[lr]?|[,;!])|[{}\s]", "", tex)
 
 
 def stated(t: Typesetter, claim: Claim) -> Iterator[Block]:
@@ -162,24 +223,56 @@ def chains(t: Typesetter, lines: Sequence[Line]) -> Iterator[Block]:
             yield Chain(glyphs(""), [Row(glyphs(""), t.box(first.expression), prose(t, first.reason))])
 
 
-def _is_one_step(result: ClaimResult) -> bool:
-    """Then the lines would only say the claim again."""
+def _says_nothing(t: Typesetter, result: ClaimResult) -> bool:
+    """Whether the lines would only say the claim again, go round in a circle, or take a long way round."""
     check = result.claim and result.claim.check
     written = tuple(line.expression for line in result.lines)
-    return written == (check,) or (
-        isinstance(check, s.Chain) and len(written) == 2 and written == check.operands
+    if written == (check,) or (
+        isinstance(check, s.Chain) and written == check.operands[:2] == check.operands
+    ):
+        return True
+    starts = [number for number, line in enumerate(result.lines) if not line.relation]
+    for start, stop in itertools.pairwise([*starts, len(written)]):
+        if len({t.box(expr).flat for expr in written[start:stop]}) < stop - start:
+            return True
+    if not (result.reading and written and isinstance(check, s.Expr)):
+        return False
+    # A document has its own working, and each of its links is a small step already.
+    restating = all(_RESTATING.match(reason) for reason in _reasons(result.lines))
+    # An entry of an array that is written by its general entry.
+    restating |= any(
+        isinstance(part, s.Subscript) and isinstance(part.base, s.Generator)
+        for expr in written
+        for part in parts(expr)
     )
+    return restating or max(map(_size, written)) > _size(check) + _DETOUR
+
+
+def _size(expr: s.Expr) -> int:
+    return sum(1 for _ in parts(expr))
+
+
+def _reasons(lines: Sequence[Line]) -> list[str]:
+    return list(dict.fromkeys(part for line in lines for part in line.reason.split("; ") if part))
+
+
+def _condition(t: Typesetter, text: str) -> list[Inline]:
+    name, is_domain, _ = text.partition(" in ")
+    if is_domain and name in t.scope.symbols:
+        return introduced(t, {name: t.scope.symbols[name]})
+    return [formula(t, text)]
 
 
 def _proof(t: Typesetter, result: ClaimResult) -> Iterator[Block]:
     label = Styled("Proof. ", "italic")
     if declared := {line.declares.name: line.declares for line in result.lines if line.declares}:
         t = t.knowing(declared)
-    if _is_one_step(result):
-        yield Paragraph([label, "In one step: ", *prose(t, result.lines[-1].reason), "."])
+    if _says_nothing(t, result):
+        opening = "In one step: " if len(result.lines) <= 2 else "In outline: "
+        yield Paragraph([label, opening, *prose(t, "; ".join(_reasons(result.lines))), "."])
     elif result.lines:
-        opening = ["For any ", *introduced(t, declared), ","] if declared else []
-        yield Paragraph([label, *opening], leads=True)
+        choice = ["For any ", *introduced(t, declared), ","] if declared else []
+        yield Paragraph([label, *choice], leads=True)
         yield from chains(t, result.lines)
     else:
         steps = [
@@ -190,8 +283,10 @@ def _proof(t: Typesetter, result: ClaimResult) -> Iterator[Block]:
             [label, "By these rules: ", *series(steps, "; ", "; "), "."] if steps else [label, "Immediate."]
         )
     if result.conditions:
-        conditions = series([formula(t, condition)] for condition in result.conditions)
-        yield Paragraph([Styled("Conditions. ", "italic"), "This holds where ", *conditions, "."])
+        conditions = series(_condition(t, condition) for condition in result.conditions)
+        domains = all(" in " in text and text.split()[0] in t.scope.symbols for text in result.conditions)
+        words = [Styled("Conditions. ", "italic"), "This holds where ", *conditions, "."]
+        yield Paragraph(words, small=domains)
     if result.reason:
         yield Paragraph(prose(t, sentence(result.reason)))
 
@@ -204,7 +299,8 @@ def _refutation(t: Typesetter, result: ClaimResult, example: Counterexample) -> 
     if example.values:
         words += ["Take ", *series(_assignment(t, *item) for item in example.values.items()), ". "]
     if example.left and example.right:
-        place = example.entry if example.entry[1:] else "".join(map(str, example.entry))
+        index = tuple(number + t.first for number in example.entry)
+        place = index if index[1:] else "".join(map(str, index))
         entry = f"entry {place} of " if place else ""
         opening = f"Then {entry}the" if example.values else f"{entry}the".capitalize()
         words += [f"{opening} left side is ", *_side(t, example, example.left), ", and "]
@@ -214,10 +310,32 @@ def _refutation(t: Typesetter, result: ClaimResult, example: Counterexample) -> 
     words += [*prose(t, sentence(result.reason)), " "] if result.reading and result.reason else []
     yield Paragraph([*words, f"(Certified by {example.certificate} arithmetic.)"])
     if result.repair:
-        yield Paragraph([Styled("Repair. ", "italic"), "This version is proved:"], leads=True)
-        yield statement(t, result.repair)
+        narrower = result.failed and _partial(result.repair) - _partial(result.failed)
+        proved = f"This version is proved{', where both its sides are defined' if narrower else ''}:"
+        yield Paragraph([Styled("Repair. ", "italic"), proved], leads=True)
+        own = own_repair(result)
+        yield Chain(own) if own else statement(t, result.repair)
     elif result.suggestion:
         yield Paragraph([Styled("Repair. ", "italic"), Styled(result.suggestion, "code")])
+
+
+def _partial(expr: s.Expr) -> set[s.Expr]:
+    """The denominators, powers and calls, any of which may be undefined somewhere."""
+    found: set[s.Expr] = set()
+    for part in parts(expr):
+        match part:
+            case s.Binary("/", _, s.Number()) | s.Binary("**", _, s.Number(2)):
+                pass
+            case s.Binary("/", _, below):
+                found.add(below)
+            case s.Binary("**") | s.Call("inv" | "solve" | "log" | "sqrt"):
+                found.add(part)
+    return found
+
+
+def own_repair(result: ClaimResult) -> Box | None:
+    """In a document's notation, unless that needs the author's macros."""
+    return quoted(result.suggestion, WIDEST) if result.reading else None
 
 
 def _value(t: Typesetter, text: str) -> Inline:
@@ -229,6 +347,8 @@ def _side(t: Typesetter, example: Counterexample, text: str) -> list[Inline]:
 
 
 def _assignment(t: Typesetter, name: str, text: str) -> list[Inline]:
+    if (symbol := t.scope.symbols.get(name)) and isinstance(symbol.domain, Range) and t.first:
+        text = str(int(text) + t.first)
     left, right = formula(t, name), _value(t, text)
     if isinstance(left, str | Styled) or isinstance(right, str | Styled):
         return [left, " = ", right]

@@ -116,8 +116,8 @@ def _block(block: b.Block) -> Iterator[str]:
         case b.ClaimHead(number, name, verdict):
             label = f"<span><b>Claim {number}</b> ({escape(name)})</span>"
             yield f'<p class="claim" id="claim-{number}">{label} {_inline(verdict)}</p>'
-        case b.Paragraph(words):
-            yield f"<p>{_words(words)}</p>"
+        case b.Paragraph(words, _, small):
+            yield ('<p class="aside">' if small else "<p>") + f"{_words(words)}</p>"
         case b.Chain(left, rows):
             yield from ['<div class="chain">', *_chain(left, rows), "</div>"]
         case b.Equations(sides):

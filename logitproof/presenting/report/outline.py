@@ -1,18 +1,18 @@
 """What a report says, and in what order."""
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import PurePath
 
+from logitproof.language import syntax as s
 from logitproof.language.case import CaseFile, Scope
 from logitproof.language.source import InputError
 from logitproof.presenting import wording
 from logitproof.presenting.latex import declarations
+from logitproof.presenting.latex.boxes import WIDEST
 from logitproof.presenting.latex.formulas import Typesetter
-from logitproof.presenting.latex.names import is_safe
+from logitproof.presenting.latex.quoting import quoted
 from logitproof.presenting.report import claims
 from logitproof.presenting.report.blocks import (
     Block,
@@ -27,8 +27,9 @@ from logitproof.presenting.report.blocks import (
     Table,
     Words,
 )
-from logitproof.presenting.report.claims import error_text, formula, series
-from logitproof.results import ClaimResult, FileResult, TrainingResult
+from logitproof.presenting.report.claims import error_text, formula, listed, runs, series, typesetter
+from logitproof.presenting.report.documents import Notes, place
+from logitproof.results import FileResult, TrainingResult
 
 Rows = list[list[Words]]
 
@@ -44,24 +45,29 @@ _CROSS_CHECK = (
 
 
 def outline(files: Sequence[FileResult], title: str = "") -> Outline:
+    prefixes = [f"{number}." * (len(files) != 1) for number in range(1, len(files) + 1)]
+    notes = [Notes(file, prefix) for file, prefix in zip(files, prefixes, strict=True)]
     if len(files) == 1:
-        blocks = [*_opening(files[0]), Paragraph([_MEANING]), *_body(files[0], "", 1)]
+        blocks = [*_opening(files[0]), Paragraph([_MEANING]), *_refutations(notes), *_body(notes[0], 1)]
         return Outline(title or _title(files[0]), blocks)
+    verdicts = [*wording.JUDGED, *["skipped"] * any(file.kind == "document" for file in files)]
     rows: Rows = [
         [
             [str(number)],
             [_title(file)],
-            *([str(sum(c.verdict == verdict for c in file.claims) or "–")] for verdict in wording.JUDGED),
+            *([str(sum(c.verdict == verdict for c in file.claims) or "–")] for verdict in verdicts),
         ]
         for number, file in enumerate(files, 1)
     ]
+    counts = [(verdict.capitalize(), 0.17 if verdict == "undecided" else 0.13) for verdict in verdicts]
     blocks = [
         Paragraph([f"In all: {wording.summary(files)}. {_MEANING}"]),
-        Table([("", 0.05), ("Part", 0.52), ("Proved", 0.13), ("Refuted", 0.13), ("Undecided", 0.17)], rows),
+        Table([("", 0.05), ("Part", round(0.95 - sum(share for _, share in counts), 2)), *counts], rows),
+        *_refutations(notes),
     ]
-    for number, file in enumerate(files, 1):
-        blocks += [Heading(f"{number}. {_title(file)}", 1), *_opening(file, f"{number}.")]
-        blocks += _body(file, f"{number}.", 2)
+    for part in notes:
+        blocks += [Heading(f"{part.prefix} {_title(part.file)}", 1), *_opening(part.file, part.prefix)]
+        blocks += _body(part, 2)
     return Outline(title or "Checked derivations", blocks)
 
 
@@ -76,18 +82,8 @@ def unjudged(case: CaseFile) -> Outline:
     return Outline(case.title, blocks)
 
 
-def typesetter(scope: Scope | None) -> Typesetter:
-    """A report is compiled and opened by others, so a name's own LaTeX may only draw a symbol."""
-    scope = scope or Scope()
-    return Typesetter(replace(scope, latex={name: tex for name, tex in scope.latex.items() if is_safe(tex)}))
-
-
 def _title(file: FileResult) -> str:
     return file.title or PurePath(file.path).name
-
-
-def _listed(file: FileResult) -> list[ClaimResult]:
-    return [claim for claim in file.claims if claim.verdict not in ("definition", "skipped")]
 
 
 def _opening(file: FileResult, prefix: str = "") -> Iterator[Block]:
@@ -97,37 +93,61 @@ def _opening(file: FileResult, prefix: str = "") -> Iterator[Block]:
     yield from (Paragraph([Styled("Error. ", "bad"), error_text(error)]) for error in file.errors)
     numbers = defaultdict(list)
     for number, claim in sorted(
-        enumerate(_listed(file), 1), key=lambda p: wording.VERDICTS.index(p[1].verdict)
+        enumerate(listed(file), 1), key=lambda p: wording.VERDICTS.index(p[1].verdict)
     ):
         numbers[Styled(wording.headline(claim), claims.tone(claim))].append(number)
-    rows: Rows = [
-        [[verdict], [str(len(found))], [_runs(found, prefix)]] for verdict, found in numbers.items()
-    ]
+    rows: Rows = [[[verdict], [str(len(found))], [runs(found, prefix)]] for verdict, found in numbers.items()]
+    if skipped := sum(claim.verdict == "skipped" for claim in file.claims):
+        rows.append([["skipped"], [str(skipped)], ["see “Not checked”"]])
     if rows:
         yield Table([("Verdict", 0.36), ("Count", 0.12), ("Claims", 0.52)], rows)
 
 
-def _runs(numbers: list[int], prefix: str) -> str:
-    """As in "1–3, 6"."""
-    runs = ([n for _, n in run] for _, run in itertools.groupby(enumerate(numbers), lambda p: p[1] - p[0]))
-    return ", ".join(f"{prefix}{run[0]}" + (f"–{prefix}{run[-1]}" if run[1:] else "") for run in runs)
+def _refutations(parts: Sequence[Notes]) -> Iterator[Block]:
+    """What the author has to mend, which should not wait for its page."""
+    rows: Rows = []
+    for part in parts:
+        file = part.file
+        for number, result in enumerate(listed(file), 1):
+            if not (result.claim and (result.warning or (result.verdict == "refuted" and not result.ok))):
+                continue
+            t = part.typesetter(result) if file.kind == "document" else typesetter(file.scope)
+            failed = result.failed or result.claim.check
+            assert isinstance(failed, s.Expr)
+            wrong = quoted(result.tex, WIDEST) or t.box(failed)
+            where = place(file, result) if file.kind == "document" else result.id
+            verdict = Styled("in doubt" if result.warning else "refuted", claims.tone(result))
+            rows.append([[f"{part.prefix}{number} ({where})"], [verdict], [wrong]])
+            if result.repair:
+                rows.append(
+                    [[], [Styled("repair", "good")], [claims.own_repair(result) or t.box(result.repair)]]
+                )
+    if rows:
+        yield Heading("To mend", 1)
+        yield Table([("Claim", 0.28), ("", 0.12), ("Formula", 0.6)], rows)
 
 
-def _body(file: FileResult, prefix: str, level: int) -> Iterator[Block]:
+def _body(part: Notes, level: int) -> Iterator[Block]:
+    file = part.file
     t = typesetter(file.scope)
-    # The notation explains the signs that the claims turn out to use.
-    stated = list(_claims(t, file, prefix))
-    t.partial = False
-    sections: dict[str, Iterable[Block]] = {
-        "Notation": notation(t, file.scope) if file.scope else (),
-        "Claims": stated,
-        "Not checked": _skipped(file),
-        "Cross-check against autograd": _cross_checks(t, file),
-        "Training": _trainings(file.trainings),
-    }
+    sections: dict[str, Iterable[Block]]
+    if file.kind == "document":
+        yield from part.body(level)
+        sections = {"Not checked": part.skipped(), "How the notation was read": part.readings()}
+    else:
+        # The notation explains the signs that the claims turn out to use.
+        stated = [
+            block
+            for number, result in enumerate(listed(file), 1)
+            for block in claims.blocks(t, result, f"{part.prefix}{number}", result.id)
+        ]
+        t.partial = False
+        sections = {"Notation": notation(t, file.scope) if file.scope else (), "Claims": stated}
+    sections["Cross-check against autograd"] = _cross_checks(t, file)
+    sections["Training"] = _trainings(file.trainings)
     for heading, section in sections.items():
         if blocks := list(section):
-            yield from [Heading(heading, 1 if level == 1 else 2), *blocks]
+            yield from [Heading(heading, level), *blocks]
 
 
 def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
@@ -145,12 +165,7 @@ def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
         words += [declarations.HADAMARD, " act entry by entry, and shapes broadcast as in NumPy. "]
     if t.rows:
         words += ["A matrix with one index is that row, as a vector. "]
-    if t.legend:
-        words += [
-            "Here ",
-            *series(([sign, f" is {meaning}"] for sign, meaning in t.legend.items()), ", and "),
-            ". ",
-        ]
+    words += claims.legend(t.legend)
     if unused := [name for name in scope.latex if name not in t.scope.latex]:
         words += [f"The LaTeX given for {', '.join(unused)} is more than a plain symbol, and was not used. "]
     if words or sides:
@@ -160,22 +175,6 @@ def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
     for item in scope.definitions.values():
         if isinstance(item.body, InputError):
             yield Paragraph([Styled(f"{item.name} cannot be read. ", "bad"), error_text(item.body)])
-
-
-def _claims(t: Typesetter, file: FileResult, prefix: str) -> Iterator[Block]:
-    for number, result in enumerate(_listed(file), 1):
-        own = t if result.scope in (None, file.scope) else typesetter(result.scope)
-        name = result.id if file.kind == "case" else f"line {result.line}"
-        yield from claims.blocks(own, result, f"{prefix}{number}", name)
-
-
-def _skipped(file: FileResult) -> Iterator[Block]:
-    lines = defaultdict(list)
-    for result in file.claims:
-        if result.verdict == "skipped":
-            lines[result.reason.replace("`", "")].append(result.line)
-    if rows := [[[reason], [_runs(sorted(set(found)), "")]] for reason, found in lines.items()]:
-        yield Table([("Why", 0.65), ("Lines", 0.35)], rows)
 
 
 def _number(t: Typesetter, value: float, digits: int) -> Inline:

@@ -83,16 +83,20 @@ def _inline(item: b.Inline) -> str:
 
 def _block(block: b.Block, folder: str, fragment: bool, labels: set[str]) -> Iterator[str]:
     match block:
+        case b.Heading(text, 3):
+            yield f"\n\\lphead{{{escape(text)}}}"
         case b.Heading(text, level):
             yield f"\n\\{'sub' * (level - 1 + fragment)}section*{{\\raggedright {escape(text)}}}"
         case b.ClaimHead(number, name, verdict):
             yield f"\n\\lpclaim{{{number}}}{{{escape(name)}}}{{{_inline(verdict)}}}"
             if name in labels:
                 yield rf"\lplabel{{{number}}}{{claim:{name}}}"
-        case b.Paragraph(words, leads):
+        case b.Paragraph(words, leads, small):
             text = _words(words).strip()
+            if small:
+                text = rf"\lpaside{{{text}}}"
             # A line with a long formula in it cannot be justified.
-            if any(isinstance(word, Box) and word.width > _UNBROKEN for word in words):
+            elif any(isinstance(word, Box) and word.width > _UNBROKEN for word in words):
                 text = rf"{{\raggedright {text}\par}}"
             yield text + (r"\par\nobreak" if leads else r"\par")
         case b.Chain(left, rows):
