@@ -60,7 +60,7 @@ def _against(link: Link, left: Node, effort: Effort) -> Decision:
             readings.reject("its left side is 0, or nowhere defined, as it was read", open=True)
             continue
         if reading.remarks.excuses:
-            excused += [reading] * (look not in ("fails", "mixed") and not link.forced)
+            excused += [reading] * (look != "fails" and not link.forced)
             continue
         if first is None:
             first, readings.most = reading, min(most, _DOUBTFUL) if reading.remarks.doubts else most

@@ -20,8 +20,7 @@ _FAR = 1e-5  # of the larger side
 
 Look = Literal[
     "holds",
-    "fails",  # at most points
-    "mixed",  # at some, as rounding can make a true claim do
+    "fails",
     "lopsided",  # it holds, but one side is often undefined
     "zero",  # both sides vanish
     "empty",  # no point is defined, or the left side alone vanishes
@@ -50,7 +49,7 @@ def varies(reading: Reading, checker: Checker) -> bool:
     """Whether the left side depends on its symbols."""
     names = (name for name, symbol in reading.scope.symbols.items() if isinstance(symbol.domain, Interval))
     flat = (compared(call("jacobian", reading.sides[0], s.Name(name)), "==", number(0)) for name in names)
-    return any(_look(checker.goals(Claim("", test))[0]) in ("fails", "mixed") for test in flat)
+    return any(_look(checker.goals(Claim("", test))[0]) == "fails" for test in flat)
 
 
 def _look(goal: Goal) -> Look:
@@ -66,8 +65,11 @@ def _look(goal: Goal) -> Look:
             seen |= bool(screen.defined.any())
             lopsided |= 8 * screen.lopsided.sum() > screen.allowed.sum()
             moved |= bool((abs(screen.batch.value(question.left)) * screen.defined > _FAR**2).any())
-            if far := (screen.broken & (screen.excess > _FAR)).sum():
-                return "empty" if not moved else "fails" if 3 * far > 2 * screen.defined.sum() else "mixed"
+            far = (screen.broken & (screen.excess > _FAR)).sum()
+            # Rounding can part the sides of a true claim at some points, so balls look at those.
+            findings = search.suspects(screen, 2, searching.QUICK) if far else ()
+            if 3 * far > 2 * screen.defined.sum() or any(not finding.undefined for finding in findings):
+                return "fails" if moved else "empty"
     if moved:
         return "lopsided" if lopsided else "holds"
     # Floats never hit the points at which real numbers satisfy an equation.

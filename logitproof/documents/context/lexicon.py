@@ -9,7 +9,7 @@ from logitproof.documents import notation as n
 from logitproof.documents.context.definitions import Declared, Definition, Glossary, in_layer
 from logitproof.documents.notation import Node, Var
 
-_MEANINGS = 5  # definitions of one name that a formula may draw on
+_MEANINGS = 8  # definitions of one name that a formula may draw on
 _MOST_NAMES = 200  # in the glossary of one formula
 
 

@@ -13,7 +13,7 @@ from logitproof.documents.context.lexicon import Lexicon
 from logitproof.documents.context.links import Entry, Link
 from logitproof.documents.context.overloading import tell_apart
 from logitproof.documents.context.prose import Cues, cues, is_called_sigmoid, topics
-from logitproof.documents.context.standing import standing
+from logitproof.documents.context.standing import is_standard, standing
 from logitproof.documents.notation import Node, Var
 from logitproof.documents.parsing.statements import COMPARING, DEFINING, Statement, statements
 from logitproof.language.source import InputError
@@ -163,7 +163,7 @@ class _Reader:
         entry = Entry(statement, place, reason=reason, standing=kind, is_claim=not reason)
         if cue.wrong:
             return replace(entry, standing="none", is_claim=False, reason="the text calls it wrong")
-        if cue.rough and not reason:
+        if cue.rough and not reason and not is_standard(lefts[0]):
             return replace(entry, standing="none", reason="the text says that something is left out")
         return replace(entry, standing="frail") if sides[place].resumed and kind == "firm" else entry
 

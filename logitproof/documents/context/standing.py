@@ -44,6 +44,13 @@ def standing(left: Node, op: str, right: Node, cue: Cues, derived: bool, step: b
     return ("none", "it may hold only under a condition") if cue.conditional else ("frail", "")
 
 
+def is_standard(side: Node) -> bool:
+    """A standard function, or its slope, has no constant that an author could leave out."""
+    if isinstance(side, n.Applied) and isinstance(side.head, n.Primed):
+        side = n.Applied(side.head.base, side.group)
+    return bool(_standard_function(side))
+
+
 def _standard_function(side: Node) -> str:
     """The name, if the side is a standard function of plain variables."""
     match side:

@@ -84,8 +84,7 @@ class Readings:
         check = _check(tr, link.op, left, right)
         scope = sheet.close([check])
         places = {sheet.settled(expr): node for expr, node in tr.places.items()}
-        # Under another heading a name may have a new meaning, which the text gave in words alone.
-        if distant := [d for d in tr.used.values() if d and d.section not in (-1, link.section)]:
+        if distant := [d for d in tr.used.values() if d and _is_uncertain(d, link)]:
             sheet.remarks.frail = True
             if _restates(*survey.sides) or (link.standing == "frail" and not all(map(is_closed, distant))):
                 sheet.remarks.doubts.append(f"{distant[0].head.tex} may have a new meaning here")
@@ -124,6 +123,12 @@ class Readings:
         (sheet.remarks.notes if said else sheet.remarks.excuses).append("it holds for a single example")
         sheet.remarks.doubts.append("it is not clear whether it is about one example or all")
         return self.surveys[True]
+
+
+def _is_uncertain(definition: Definition, link: Link) -> bool:
+    """A name from under another heading, or with many meanings, may have got a new one in words alone."""
+    meanings = {each.number for each in link.glossary.definitions.get(definition.head.key, ())}
+    return definition.section not in (-1, link.section) or len(meanings) > 2
 
 
 def _restates(left: Node, right: Node) -> bool:
