@@ -41,7 +41,7 @@ def generalised(normaliser: LimitNormaliser, ring: Ring, sides: Sequence[Tensor]
         return not (plain or ranges.is_whole(value) or value.constant is not None or INFINITE in value.atoms)
 
     parts = {t for t in tensors(*sides) if is_part(t)}
-    named = {t for t in parts if isinstance(t, Alias)}
+    named: set[Tensor] = {t for t in parts if isinstance(t, Alias)}
     for chosen in dict.fromkeys((*_levels(sides, named), *_levels(sides, parts))):
         unknowns: dict[Tensor, Tensor] = {
             t: Input(f"part{k}#", ranges.of_polynomial(ring, normaliser.value(t)), t.shape)

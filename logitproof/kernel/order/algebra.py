@@ -140,7 +140,8 @@ def by_exponentials(goal: Sign) -> Iterator[Way]:
         for weight in dict.fromkeys((Poly.of(1), logs[0][1], -logs[0][1])):
             if ring.sign(weight) == POSITIVE:
                 scaled = p * ring.power(weight, -1)
-                counts = [scaled.coefficients(a)[1].constant for a in scaled.atoms if a.kind == "log"]
+                linear = [scaled.coefficients(a) for a in scaled.atoms if a.kind == "log"]
+                counts = [parts[1].constant if parts.keys() <= {0, 1} else None for parts in linear]
                 plain = all(a.kind != "inv" for a in scaled.atoms)
                 if plain and all(c is not None and abs(c.p) * c.q <= 8 for c in counts):
                     times = lcm(*(int(c.q) for c in counts if c is not None))
