@@ -42,7 +42,7 @@ def screened(readings: Readings) -> Iterator[tuple[Reading, Checker, Look]]:
         except InputError as error:
             readings.reject(f"it has no reading that makes sense ({error.message})")
         else:
-            yield reading, checker, _look(goal)
+            yield reading, checker, _look(goal, natural=len(seen) == 1)
 
 
 def varies(reading: Reading, checker: Checker) -> bool:
@@ -52,8 +52,8 @@ def varies(reading: Reading, checker: Checker) -> bool:
     return any(_look(checker.goals(Claim("", test))[0]) == "fails" for test in flat)
 
 
-def _look(goal: Goal) -> Look:
-    from logitproof.verifying.refuting import questions, searching, sizing
+def _look(goal: Goal, natural: bool = False) -> Look:
+    from logitproof.verifying.refuting import certifying, questions, searching, sizing
 
     search = searching.Search(question := questions.ask(goal))
     if question.has_limits:
@@ -63,13 +63,16 @@ def _look(goal: Goal) -> Look:
         for sizes in islice(sizing.candidates(question), 2):
             screen = search.screen(sizes, search.draw(sizes, {"plain": 48 if question.given else 12}))
             seen |= bool(screen.defined.any())
-            lopsided |= 8 * screen.lopsided.sum() > screen.allowed.sum()
             moved |= bool((abs(screen.batch.value(question.left)) * screen.defined > _FAR**2).any())
             far = (screen.broken & (screen.excess > _FAR)).sum()
-            # Rounding can part the sides of a true claim at some points, so balls look at those.
-            findings = search.suspects(screen, 2, searching.QUICK) if far else ()
-            if 3 * far > 2 * screen.defined.sum() or any(not finding.undefined for finding in findings):
+            if not natural and 3 * far > 2 * screen.defined.sum():
                 return "fails" if moved else "empty"
+            # Rounding and overflow can part the sides of a true claim, so balls look again.
+            doubtful = far or (not lopsided and 8 * screen.lopsided.sum() > screen.allowed.sum())
+            for finding in search.suspects(screen, 2, certifying.QUICK) if doubtful else ():
+                if not finding.undefined:
+                    return "fails" if moved else "empty"
+                lopsided = True
     if moved:
         return "lopsided" if lopsided else "holds"
     # Floats never hit the points at which real numbers satisfy an equation.
