@@ -21,7 +21,7 @@ CALCULUS = frozenset({"grad", "diff", "jacobian"})
 
 def derivative(tr: Translator, body: Node, targets: Sequence[Node], frame: Frame) -> Value:
     match targets:
-        case [target] if root := n.variance(target):
+        case [square] if root := n.variance(square):
             slope, scale = derivative(tr, body, [root], frame), tr.value(root, frame)
             functions.keep_positive(tr.sheet, scale.expr)
             return replace(slope, expr=s.Binary("/", slope.expr, s.Binary("*", number(2), scale.expr)))
