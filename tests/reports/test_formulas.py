@@ -6,7 +6,7 @@ import logitproof
 from logitproof.language.checking import Checker
 from logitproof.language.parsing import parse
 from logitproof.presenting.latex import latex
-from logitproof.presenting.latex.names import is_safe
+from logitproof.presenting.latex.counting import are_labels
 from logitproof.presenting.latex.ranks import Ranks
 from logitproof.presenting.latex.text import escape
 
@@ -50,6 +50,8 @@ SCOPE = logitproof.loads(
         ("norm(X, axis=1, keepdims=True)", r"\lVert\mathbf{X}\rVert_{\mathrm{row}}"),
         ("norm(w, dim=-1)", r"\lVert\mathbf{w}\rVert"),
         ("limit(a, a, inf)", r"\lim_{a\to\infty}a"),
+        ("sum(y_hat[k] * (k == n) for k in range(N))", r"\sum_{k=0}^{N-1}\hat{y}_{k}\delta_{kn}"),
+        ("a * (a == b) - (a > 0)", r"a\mathbb{I}[a=b]-\mathbb{I}[a>0]"),
         # Brackets that carry meaning stay, and no others.
         ("a - (b - c)", "a-(b-c)"),
         ("(a - b) - c", "a-b-c"),
@@ -103,10 +105,22 @@ def test_the_typesetter_and_the_checker_agree_on_what_is_a_matrix(formula):
     assert Ranks(SCOPE).of(parse(formula), {}) == len(Checker(SCOPE).expression(parse(formula)).shape)
 
 
+@pytest.mark.parametrize(
+    ("formula", "labels"),
+    [
+        ("sum(X[k, :] * ((k == n) - y_hat[n]) for k in range(N))", True),
+        ("sum(k * y_hat[k] for k in range(N))", False),
+        ("sum(k for k in range(N))", False),
+        ("sum(y_hat[k] for k in range(1, N))", False),
+        ("y_hat[n] + y_hat[0]", False),
+        ("y_hat[n - 1]", False),
+        ("n == 0", False),
+        ("y_hat @ arange(N)", False),
+    ],
+)
+def test_indices_count_from_one_only_where_that_changes_no_meaning(formula, labels):
+    assert are_labels(SCOPE.symbols.values(), [parse(formula)]) is labels
+
+
 def test_text_stays_text():
     assert escape(r"\input{x} 5% é θ") == r"\textbackslash{}input\{x\} 5\% é \ensuremath{\theta}"
-
-
-def test_a_name_s_own_latex_may_only_draw_a_symbol():
-    assert is_safe(r"\mathcal{L}_{\text{train}}")
-    assert not any(map(is_safe, [r"\input{x}", "^^5cinput", "x}", "x$", r"\def\x{}", "%"]))

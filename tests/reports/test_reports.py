@@ -1,9 +1,7 @@
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
@@ -11,8 +9,9 @@ import pytest
 import logitproof
 from logitproof.presenting.report import pdf, write_report
 
+from .rendering import Page, compiled, needs_tex
+
 ROOT = Path(__file__).parents[2]
-needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
 AWKWARD = r"Gödel’s θ ≤ 5% of $x_1^2$ & #1 {\input{none}} <script>alert(1)</script> ~ «ŷ» 漢"
 CASE = f"""
@@ -48,30 +47,6 @@ def everything():
 @pytest.fixture(scope="module")
 def awkward():
     return logitproof.loads(CASE).report().files
-
-
-def compiled(path):
-    """By how many points the worst line is too wide."""
-    command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", path.name]
-    run = subprocess.run(command, cwd=path.parent, capture_output=True, errors="replace")
-    assert run.returncode == 0, run.stdout[-2000:]
-    log = path.with_suffix(".log").read_text(errors="replace")
-    assert "Missing character" not in log
-    return max(map(float, re.findall(r"Overfull \\hbox \(([\d.]+)pt", log)), default=0)
-
-
-class Page(HTMLParser):
-    def __init__(self, text):
-        super().__init__()
-        self.tags, self.links, self.text = set(), [], ""
-        self.feed(text)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.links += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @needs_tex
@@ -155,17 +130,6 @@ def test_a_failed_run_leaves_the_output_as_it_was(tmp_path, monkeypatch):
 def test_tex_runs_with_shell_escape_off():
     with pytest.raises(logitproof.InputError, match="escape is 0"):
         pdf.typeset(r"\errmessage{escape is \the\pdfshellescape}\stop", {})
-
-
-@needs_tex
-def test_a_document_s_claims_come_with_their_reading(tmp_path):
-    (tmp_path / "notes.md").write_text(
-        "Let $\\sigma(z) = \\frac{1}{1 + e^{-z}}$.\n\nThen $\\sigma'(z) = \\sigma(z)(1 - \\sigma(z))$.\n"
-    )
-    found = logitproof.report(tmp_path / "notes.md", output=tmp_path / "a.tex")
-    text = Page(found._repr_html_()).text
-    assert "(line 3) proved" in text and "Define" in text and "\\" not in text
-    assert compiled(tmp_path / "a.tex") <= 10
 
 
 def test_the_second_point_of_a_counterexample_is_set_as_maths(tmp_path):

@@ -30,6 +30,6 @@ def _only_labels(expr: s.Expr, indices: set[s.Name]) -> bool:
             return False
         case s.Call(name) if name in _POSITIONS:
             return False
-        case s.Generator(body, loops) if body in (s.Name(loop.name) for loop in loops):
+        case s.Generator(body, loops) if body in [s.Name(loop.name) for loop in loops]:
             return False
     return not any(isinstance(part, s.Name) and part in indices for part in parts(expr))

@@ -41,6 +41,7 @@ _INFIXES = {*"+-=<>"} | _commands(
 _BRACKETS = {"(": ")", "[": "]", r"\{": r"\}"} | {
     rf"\l{name}": rf"\r{name}" for name in ("angle", "vert", "Vert", "floor", "ceil")
 }
+_CLINGING = {",", *_BRACKETS.values()}  # to what comes before
 _DELIMITERS = {*_BRACKETS, *_BRACKETS.values(), "|", r"\|", r"\vert", r"\Vert", "."}
 _SYMBOLS = {*"/*!?:;", *(tex for tex in GREEK.values() if tex[1:].isalpha())} | _commands(
     r"varpi partial nabla infty top intercal perp prime ast star dagger bullet dots ldots cdots vdots ddots "
@@ -52,7 +53,7 @@ _FUNCTIONS = _commands(
 )
 _LARGE = _commands("sum prod int")
 _STYLES = _commands("mathbf mathrm mathit mathsf mathtt mathcal mathbb mathfrak boldsymbol operatorname")
-_ACCENTS = _commands("hat widehat tilde widetilde bar overline dot ddot vec check breve underline")
+_ACCENTS = _commands("hat widehat tilde bar overline dot ddot vec check breve underline")
 _TEXTS = _commands("text textrm textit textbf texttt textsf")
 _IDLE = {"&", "\\\\"} | _commands("displaystyle textstyle limits nolimits nonumber notag")
 _SIZE = re.compile(r"\\[bB]igg?[lr]?")
@@ -62,6 +63,7 @@ _SAME = {sign: tex for sign, tex in MATH.items() if len(_TOKEN.findall(tex)) == 
     **dict.fromkeys(_commands("bm pmb"), r"\boldsymbol"),
     **dict.fromkeys(_commands("dfrac tfrac"), r"\frac"),
     **dict.fromkeys(["~", "\\ "], r"\;"),
+    r"\widetilde": r"\tilde",
     r"\mathscr": r"\mathcal",
     r"\mbox": r"\text",
     r"\qquad": r"\quad",
@@ -91,6 +93,7 @@ class _Reader:
     def __init__(self, tex: str, room: float) -> None:
         self.tokens = _TOKEN.findall(tex)[::-1]
         self.room, self.depth = room, 0
+        self.awaited: list[str] = []  # the closing brackets still to come
 
     def peek(self) -> str:
         while self.tokens and self.tokens[-1].isspace():
@@ -117,11 +120,11 @@ class _Reader:
             part = self.scripts(self.atom())
             if joins and part.flat == token:
                 part, run = infix(token), 0.0
-            elif operand and run + part.width > WIDEST / 2 and token not in (",", *_BRACKETS.values()):
+            elif run and run + part.width > WIDEST * (0.5 if operand and token not in _CLINGING else 0.9):
                 part, run = row(gap(""), part), 0.0
             parts.append(part)
             run += part.width
-            operand = token not in _INFIXES and token not in _BRACKETS and not joins
+            operand = not (joins or token in _INFIXES or token in _BRACKETS or token in _FUNCTIONS)
         return row(*parts)
 
     def whole(self, box: Box) -> Box:
@@ -153,16 +156,17 @@ class _Reader:
             if token in found or (token == "'" and "^" in found):
                 raise _Unlisted
             if token == "'":
-                primes += r"\prime "
+                primes += token
             elif token in ("_", "^"):
                 found[token] = self.argument()
-        if primes:
-            found["^"] = row(primes, found.get("^", ""))
-        if not found:
+        if not (found or primes):
             return base
+        if primes and "^" in found:
+            found["^"], primes = row(r"\prime " * len(primes), found["^"]), ""
         # TeX looks through the braces of `{\hat{x}_i}_j`, and would find two subscripts.
-        shield = "{}" if re.search("[_^]", base.tex) and any(name in base.tex for name in _ACCENTS) else ""
-        box = scripted(replace(base, tex=base.tex.rstrip() + shield), found.get("_"), found.get("^"))
+        shield = "{}" if re.search("[_^']", base.tex) and any(name in base.tex for name in _ACCENTS) else ""
+        box = replace(base, tex=base.tex.rstrip() + shield + primes, width=base.width + 0.3 * len(primes))
+        box = scripted(box, found.get("_"), found.get("^")) if found else box
         self.whole(replace(box, width=box.width - base.width + min(base.width, self.room / 2)))
         return box
 
@@ -179,8 +183,14 @@ class _Reader:
     def command(self, token: str) -> Box:
         spaced = token + " " * (token[1:].isalpha())
         if token in _BRACKETS:
+            # The MathML converter takes exponential time over brackets that are left open.
+            self.awaited.append(_BRACKETS[token])
+            if len(self.awaited) > _DEEPEST:
+                raise _Unlisted
             return Box(OPEN + spaced, 0.5)
         if token in _BRACKETS.values():
+            if self.awaited[-1:] == [token]:
+                self.awaited.pop()
             return Box(spaced + CLOSE, 0.5)
         if token in _INFIXES or token == ":=":
             return Box(spaced, 1.3)
@@ -204,7 +214,8 @@ class _Reader:
                 fenced(inner, left, right) if "." not in (left, right) else _half_fenced(inner, left, right)
             )
         if _SIZE.fullmatch(token) and (delimiter := self.delimiter()) != ".":
-            return Box(f"{token}{delimiter} ", 0.8)
+            bracket = self.command(delimiter)
+            return Box(bracket.tex.replace(delimiter, token + delimiter), 0.9)
         if token == r"\begin" and (name := self.word()) in _GRIDS:
             return self.grid(name)
         if re.fullmatch("[A-Za-z0-9,]", token) or token in VOCABULARY:

@@ -13,12 +13,11 @@ from logitproof.language.parsing import parse
 from logitproof.language.source import InputError
 from logitproof.presenting import wording
 from logitproof.presenting.latex import declarations
-from logitproof.presenting.latex.boxes import WIDEST, Box, Level, gap, glyphs, held, infix, row
+from logitproof.presenting.latex.boxes import WIDEST, Box, Level, glyphs, held, infix, row
 from logitproof.presenting.latex.calls import symbols
 from logitproof.presenting.latex.formulas import RELATIONS, Typesetter
 from logitproof.presenting.latex.quoting import quoted
 from logitproof.presenting.latex.ranks import parts
-from logitproof.presenting.latex.text import escape
 from logitproof.presenting.report.blocks import (
     Block,
     Chain,
@@ -34,7 +33,7 @@ from logitproof.results import ClaimResult, Counterexample, FileResult, Line
 
 _LONGEST = 2000  # characters of a value or a residual that anyone would read
 _ONE_LINE = 38.0  # ems
-_DETOUR = 12  # parts of a formula, by which a line of a proof may be longer than the whole claim
+_DETOUR = 9  # parts of a formula, by which a line of a proof may be longer than the whole claim
 _RESTATING = re.compile("definition|entry by entry|matrix form")
 _PRIMED = re.compile(r"(?<![\w'>,])(\w+)'(?=$|[ )])")
 _TONES: dict[str, Tone] = {"proved": "good", "refuted": "bad", "error": "bad"}
@@ -73,12 +72,6 @@ def legend(signs: Mapping[Box, str]) -> list[Inline]:
 def as_written(result: ClaimResult, room: float = 1.5 * WIDEST) -> Box | Styled:
     """A document's formula as maths if that is safe, and else as its source."""
     return quoted(result.tex, room) or Styled(result.text[:_LONGEST], "code")
-
-
-def typewritten(text: str) -> Box:
-    """Source text for a place that takes only maths."""
-    pieces = (glyphs(rf"\texttt{{{escape(piece)}}}") for piece in re.findall(r"\S{1,12}", text))
-    return row(*(part for piece in pieces for part in (piece, gap(r"\;"))))
 
 
 def formula(t: Typesetter, text: str) -> Inline:

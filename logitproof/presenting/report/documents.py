@@ -10,7 +10,7 @@ from pathlib import PurePath
 from logitproof.language import syntax as s
 from logitproof.language.case import Scope
 from logitproof.presenting.latex import declarations
-from logitproof.presenting.latex.boxes import WIDEST, Box, Level, gap, glyphs, held, infix, row
+from logitproof.presenting.latex.boxes import WIDEST, Box, Level, glyphs, held, infix, listed, row
 from logitproof.presenting.latex.counting import are_labels
 from logitproof.presenting.latex.formulas import Typesetter
 from logitproof.presenting.latex.quoting import quoted
@@ -76,10 +76,10 @@ class Notes:
         """A reading may have met only the entries `y_k` of a bold vector, or the rows `x_i` of `X`."""
         if rank == 2 and tex.upper() in self._capitals and tex.upper() not in scope.latex.values():
             tex = tex.upper()
-        name = _NAME.match(tex)
+        name = _NAME.match(_BOLD.sub(r"\1", tex))
         if not (rank and name and name[2] in self._bold):
             return tex
-        return f"{name[1] or ''}{self._bold[name[2]]}{tex[name.end() :]}"
+        return f"{name[1] or ''}{self._bold[name[2]]}{name.string[name.end() :]}"
 
     def body(self, level: int) -> Iterator[Block]:
         shown = (result for result in self.file.claims if result.verdict != "skipped")
@@ -97,14 +97,12 @@ class Notes:
                     )
 
     def _definitions(self, results: Sequence[ClaimResult]) -> Iterator[Block]:
-        rows: list[Row] = []
-        for where, line in itertools.groupby(results, lambda result: place(self.file, result)):
-            written = (claims.as_written(result) for result in line)
-            boxes = [box if isinstance(box, Box) else claims.typewritten(box.text) for box in written]
-            parts = [part for box in boxes for part in (gap(r",\quad "), held(box, Level.PHRASE))]
-            rows.append(Row(glyphs(""), row(*parts[1:]), [where]))
         yield Heading("Definition" if len(results) == 1 else "Definitions", 3)
-        yield Chain(glyphs(""), rows)
+        for where, line in itertools.groupby(results, lambda result: place(self.file, result)):
+            written = [claims.as_written(result) for result in line]
+            if boxes := [box for box in written if isinstance(box, Box)]:
+                yield Chain(glyphs(""), [Row(glyphs(""), listed(boxes, r",\quad "), [where])])
+            yield from (Paragraph([text, f" ({where})"]) for text in written if not isinstance(text, Box))
 
     def skipped(self) -> Iterator[Block]:
         t = claims.typesetter(None)
@@ -129,7 +127,7 @@ class Notes:
         if symbols or definitions:
             yield Paragraph([_READ, " ", *claims.legend(self.legend)])
         if symbols:
-            each = ([*words, f" in {self._runs(numbers)}"] for words, numbers in symbols.items())
+            each = ([*words, f" [{self._runs(numbers)}]"] for words, numbers in symbols.items())
             yield Paragraph([*claims.series(each, "; ", "; "), "."], small=True)
         if rows := [[words, [self._runs(numbers)]] for words, numbers in definitions.items()]:
             yield Table([("Definition", 0.7), ("In claims", 0.3)], rows)

@@ -101,7 +101,8 @@ def _inline(item: b.Inline) -> str:
 
 
 def _chain(left: Box, rows: Iterable[b.Row]) -> Iterator[str]:
-    yield f'<div class="{"left" if rows and left.width <= _SHORT_LEFT else "whole"}">{_math(left)}</div>'
+    kind = "left" if rows and left.width <= _SHORT_LEFT else "whole"
+    yield f'<div class="{kind}">{_math(left) if left.flat else ""}</div>'
     for row in rows:
         relation = _mathml(f"{{}}{row.relation.flat}{{}}", True) if row.relation.flat else ""
         reason = f'<div class="reason">{_words(row.reason)}</div>' if row.reason else ""
