@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from logitproof.documents.parsing.statements import Side
 from logitproof.readers.passages import HEADING, INLINE, Document, Formula
@@ -29,7 +30,9 @@ def _stretch(formula: Formula, tokens: Sequence[Token]) -> str:
     if any(token.source is not source for token in tokens) or all(token.end < end for token in own):
         return ""
     texts = [token.text for token in own if start <= token.start and token.end <= end]
-    # A side's tokens leave out the last brace of `\mathsf{T}`.
+    # A side's tokens leave out the name after a last `\end`, and the last brace of `\mathsf{T}`.
+    if texts[-1:] == [r"\end"]:
+        texts += takewhile("}".__ne__, (token.text for token in own if token.end > end))
     texts += ["}"] * (texts.count("{") - texts.count("}"))
     return "".join(text + " " * text[1:].isalpha() for text in texts)
 

@@ -33,6 +33,7 @@ MORE = r"""\section{Slopes}
 Recall that $\tanh'(t) = 1 - \tanh^2(t)$. Differentiating,
 \[ \pd{}{z_j} \sum_{k=1}^K z_k^2 = -2 z_j. \]
 \[ \frac{d}{dt} t^3 = 3 \textcolor{red}{t}^2 \]
+\[ r(t) = \begin{cases} t & t > 0 \\ 0 & \text{otherwise} \end{cases} \]
 """
 
 
@@ -74,6 +75,7 @@ def test_it_compiles_and_no_source_shows_but_what_is_unlisted(found, folder, tex
 def test_a_claim_is_as_written_with_its_macros_expanded(text):
     assert r"\frac{\partialp_{k}}{\partialz_{j}}=p_{k}(\delta_{kj}-p_{j})" in claim(text, "line10")
     assert r"\tanh'(t)=1-\tanh^{2}(t)" in claim(text, "more.tex,line2")
+    assert r"r(t)=\begin{cases}{t}&{t>0}\\{0}&{\text{otherwise}}\end{cases}" in text
     assert "K-1" not in text and "k=0" not in text
 
 
