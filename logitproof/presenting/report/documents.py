@@ -25,6 +25,14 @@ from logitproof.presenting.report.blocks import (
     Table,
     Words,
 )
+from logitproof.presenting.report.words import (
+    introduced,
+    legend,
+    prose,
+    runs,
+    series,
+    typesetter,
+)
 from logitproof.results import ClaimResult, FileResult
 
 _BOLD = re.compile(r"\\(?:mathbf|boldsymbol)\{([A-Za-z]|\\[A-Za-z]+)\}")
@@ -66,7 +74,7 @@ class Notes:
         scope = result.scope or Scope()
         ranks = Typesetter(scope).ranks.names
         latex = {name: self._spelling(tex, ranks.get(name, 0), scope) for name, tex in scope.latex.items()}
-        t = claims.typesetter(replace(scope, latex=latex))
+        t = typesetter(replace(scope, latex=latex))
         symbols = [*scope.symbols.values(), *(line.declares for line in result.lines if line.declares)]
         t.first = int(self._from_one and are_labels(symbols, _formulas(result, scope)))
         t.legend, t.norms = self.legend, self._norms
@@ -105,9 +113,9 @@ class Notes:
             yield from (Paragraph([text, f" ({where})"]) for text in written if not isinstance(text, Box))
 
     def skipped(self) -> Iterator[Block]:
-        t = claims.typesetter(None)
+        t = typesetter(None)
         rows: list[list[Words]] = [
-            [[place(self.file, result)], [claims.as_written(result, WIDEST)], claims.prose(t, result.reason)]
+            [[place(self.file, result)], [claims.as_written(result, WIDEST)], prose(t, result.reason)]
             for result in self.file.claims
             if result.verdict == "skipped"
         ]
@@ -121,19 +129,19 @@ class Notes:
         for result in claims.listed(self.file):
             t, number = self.typesetter(result), self.numbers[id(result)]
             for name, symbol in t.scope.symbols.items():
-                symbols[tuple(claims.introduced(t, {name: symbol}))].append(number)
+                symbols[tuple(introduced(t, {name: symbol}))].append(number)
             for left, right in declarations.definitions(t):
                 definitions[(row(left, infix("="), held(right, Level.SUM)),)].append(number)
         if symbols or definitions:
-            yield Paragraph([_READ, " ", *claims.legend(self.legend)])
+            yield Paragraph([_READ, " ", *legend(self.legend)])
         if symbols:
             each = ([*words, f" [{self._runs(numbers)}]"] for words, numbers in symbols.items())
-            yield Paragraph([*claims.series(each, "; ", "; "), "."], small=True)
+            yield Paragraph([*series(each, "; ", "; "), "."], small=True)
         if rows := [[words, [self._runs(numbers)]] for words, numbers in definitions.items()]:
             yield Table([("Definition", 0.7), ("In claims", 0.3)], rows)
 
     def _runs(self, numbers: list[int]) -> str:
-        return claims.runs(sorted(set(numbers)), self.prefix)
+        return runs(sorted(set(numbers)), self.prefix)
 
 
 def _formulas(result: ClaimResult, scope: Scope) -> list[s.Expr]:

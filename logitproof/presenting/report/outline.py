@@ -27,8 +27,18 @@ from logitproof.presenting.report.blocks import (
     Table,
     Words,
 )
-from logitproof.presenting.report.claims import error_text, formula, listed, runs, series, typesetter
+from logitproof.presenting.report.claims import listed
 from logitproof.presenting.report.documents import Notes, place
+from logitproof.presenting.report.words import (
+    error_text,
+    formula,
+    introduced,
+    legend,
+    runs,
+    sentence,
+    series,
+    typesetter,
+)
 from logitproof.results import FileResult, TrainingResult
 
 Rows = list[list[Words]]
@@ -153,7 +163,7 @@ def _body(part: Notes, level: int) -> Iterator[Block]:
 def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
     """The symbols and the definitions."""
     sides = declarations.definitions(t)
-    words: list[Inline] = ["Let ", *claims.introduced(t, scope.symbols)] if scope.symbols else []
+    words: list[Inline] = ["Let ", *introduced(t, scope.symbols)] if scope.symbols else []
     if dimensions := scope.dimensions:
         sizes = series([t.name(name)] for name in dimensions)
         words += [", for all sizes " if dimensions[1:] else ", for every size ", *sizes, " from 1 up"]
@@ -165,7 +175,7 @@ def notation(t: Typesetter, scope: Scope) -> Iterator[Block]:
         words += [declarations.HADAMARD, " act entry by entry, and shapes broadcast as in NumPy. "]
     if t.rows:
         words += ["A matrix with one index is that row, as a vector. "]
-    words += claims.legend(t.legend)
+    words += legend(t.legend)
     if unused := [name for name in scope.latex if name not in t.scope.latex]:
         words += [f"The LaTeX given for {', '.join(unused)} is more than a plain symbol, and was not used. "]
     if words or sides:
@@ -231,7 +241,7 @@ def _trainings(trainings: Sequence[TrainingResult]) -> Iterator[Block]:
     for run in trainings:
         if run.message or run.figures:
             yield Paragraph(
-                [Styled(f"Run {run.id}. ", "italic"), run.message and claims.sentence(run.message)], True
+                [Styled(f"Run {run.id}. ", "italic"), run.message and sentence(run.message)], True
             )
         if run.figures:
             yield Figures(list(run.figures.items()))
