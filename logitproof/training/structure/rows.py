@@ -59,7 +59,12 @@ def entry_domain(domain: Domain) -> Domain:
     """What still holds of a part or a transpose of an array: nothing that ties its entries together."""
     if not isinstance(domain, Special):
         return domain
-    return {ONEHOT: Finite((Fraction(0), Fraction(1))), SIMPLEX: POSITIVE, NATURAL: NATURAL}.get(domain, REAL)
+    kept: dict[Domain, Domain] = {
+        ONEHOT: Finite((Fraction(0), Fraction(1))),
+        SIMPLEX: POSITIVE,
+        NATURAL: NATURAL,
+    }
+    return kept.get(domain, REAL)
 
 
 def without_aliases(root: Tensor) -> Tensor:
