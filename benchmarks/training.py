@@ -121,8 +121,8 @@ def fits(names: list[str], search: bool) -> None:
             peer, tol = bench.search(with_cyanure=name in TUNED and name != "tiny")
         if arrived := peer and bench.loosest(peer, tol):
             tol, theirs = arrived
-            calls = [bench.ours, partial(bench.theirs, peer, tol)] if theirs < 10 else [bench.ours]
-            ours, *again = race(calls, min(1.5 + 2 * theirs, 6))
+            calls: list[Callable[[], Any]] = [bench.ours, partial(bench.theirs, peer, tol)]
+            ours, *again = race(calls if theirs < 10 else calls[:1], min(1.5 + 2 * theirs, 6))
             theirs = min([theirs, *again])
             versus = [f"{peer}, {tol:.0e}", ms(theirs), f"{theirs / ours:.1f}", f"{workload.target:g}"]
             untuned += [theirs / ours] * (name in UNTUNED)

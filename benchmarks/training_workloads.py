@@ -232,12 +232,12 @@ TUNED = {
     "rare-columns": _made("logistic", 50_000, 200, "indicators", target=2, peer="cyanure", tol=1e-2),
     "rare-positives": _made("logistic", 100_000, 50, target=2, level=-7, peer="newton-cg"),
     "softmax": _made("multinomial", 30_000, 40, classes=5, target=2),
+    "gamma": _made("gamma", 8000, 25),
     "small-gamma": _made("gamma", 3000, 15),
     "small-huber": _made("huber", 2000, 20, tol=3e-3),
 }
 # None of these was looked at while the solvers were tuned. Whoever tunes to one moves it above.
 UNTUNED = {
-    "gamma": _made("gamma", 8000, 25),
     "gamma-correlated": _made("gamma", 250_000, 45, "correlated"),
     "huber": _made("huber", 15_000, 12),
     "huber-correlated": _made("huber", 60_000, 70, "correlated"),

@@ -51,7 +51,7 @@ def as_array(name: str, value: Any) -> Any:
 
 def _dense(name: str, value: Any) -> np.ndarray:
     if type(value) is not np.ndarray and np.ma.isMaskedArray(value):
-        value = value.astype(np.float64).filled(np.nan)
+        value = np.ma.filled(value.astype(np.float64), np.nan)
     try:
         if hasattr(value, "iloc") and not all(map(_is_plain, np.ravel([value.dtypes]))):
             return value.to_numpy(np.float64, na_value=np.nan)

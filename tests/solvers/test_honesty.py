@@ -253,3 +253,23 @@ def test_a_missing_value_is_named_with_its_place(objective, draw, size, bad, wor
 def test_bad_data_is_named(objective, draw, model, changes, words):
     with pytest.raises(InputError, match=words):
         objective(model, draw(40, 2) | changes).fit()
+
+
+@pytest.mark.parametrize("loss", ["gamma", "poisson", "logistic", "huber"])
+@pytest.mark.parametrize("hidden", [False, True])
+def test_columns_that_look_unrelated(objective, draw, loss, hidden):
+    """A sample shows no correlation, though one may hide in a few rows that carry most of the curvature."""
+    data = draw(4000, 12, correlation=0)
+    if hidden:
+        data["X"][5::1500, :2] = 40
+    fitted = objective(loss, data)
+    fit = fitted.fit()
+    assert fit.converged, fit.message
+    assert fit.value == pytest.approx(least_value(fitted, fitted.pack(fit.params)), rel=1e-6)
+
+
+@pytest.mark.parametrize(("loss", "most"), [("gamma", 5), ("huber", 7)])
+def test_easy_data_takes_few_steps(objective, draw, loss, most):
+    fit = objective(loss, draw(5000, 16, correlation=0)).fit()
+    assert fit.converged
+    assert fit.iterations <= most

@@ -31,4 +31,5 @@ def rounded(problem: Generated, width: float) -> Generated:
 
 
 def _bound(form: Form, layout: Layout, values: Mapping[str, Any]) -> Generated:
-    return (Linear if form.predictor else Rowwise if form.rows else Whole)(form, layout, values)
+    with np.errstate(all="ignore"):
+        return (Linear if form.predictor else Rowwise if form.rows else Whole)(form, layout, values)

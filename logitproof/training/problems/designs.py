@@ -40,10 +40,12 @@ def backward(design: Any, slopes: Array) -> Array:
 
 
 def gram(design: Any, weights: Array) -> Array:
-    """`design.T @ diag(weights) @ design`"""
+    """`design.T @ diag(weights) @ design`. One weight may stand for all the rows."""
+    if weights.ndim == 0:
+        return in_memory(design.T @ design, dense=True) * weights
     if type(design) is not np.ndarray:
         return (design.T @ design.multiply(weights[:, None])).toarray()
-    if design.shape[1] > 30 and weights.min() >= 0:
+    if design.size > 10_000 and weights.min() >= 0:
         scaled = design * np.sqrt(weights)[:, None]
         return scaled.T @ scaled  # half the work of a general product
     return (design.T * weights) @ design

@@ -1,6 +1,6 @@
 """Any objective, on its derived gradient. A sum over rows is worked out in blocks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import partial
 from typing import Any, Self
@@ -50,8 +50,8 @@ class Whole(Generated):
     def run(self, kernel: Kernel, values: Mapping[str, Any]) -> tuple[Any, ...]:
         return (kernel if self._ready else kernel.checked)({**self.fixed, **values})
 
-    def flat(self, parts: Iterable[Any]) -> Array:
-        return self.layout.pack(dict(zip(self.layout.shapes, parts, strict=True)))
+    def flat(self, parts: Sequence[Any]) -> Array:
+        return np.concatenate(parts, axis=None, dtype=float)
 
     def directions(self, v: Array) -> dict[str, Array]:
         return dict(

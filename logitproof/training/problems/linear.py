@@ -11,7 +11,7 @@ from logitproof.kernel.terms import Input
 from logitproof.training.binding import in_memory
 from logitproof.training.problems.designs import ready
 from logitproof.training.problems.general import Rowwise, block_values, rows_last
-from logitproof.training.problems.problem import Array, Layout, Operator, Point
+from logitproof.training.problems.problem import Array, Layout, Operator, Point, selector
 from logitproof.training.problems.rowloss import DESIGN, Coefficients, RowLoss
 from logitproof.training.problems.tables import Block, Table, joined
 from logitproof.training.problems.threads import spread
@@ -44,8 +44,10 @@ class Linear(Rowwise):
         by_class = [places[w.parameter.name].swapaxes(w.axis, -1) for w in predictor.weights]
         # Where each class's weights and intercept, and the extras, lie in the flat vector.
         self.weights = np.ascontiguousarray(joined([p.reshape(*classes, p.shape[-1]) for p in by_class], -1))
-        self.intercept = predictor.intercept and places[predictor.intercept.name].reshape(*classes, 1)
+        intercept = predictor.intercept
+        self.intercept = places[intercept.name].reshape(*classes, 1) if intercept else None
         self.extras = {extra.name: places[extra.name] for extra in predictor.extras}
+        self._weights = selector(self.weights)
         self.columns = self.weights.shape[-1]
         self.classes = self.weights.size // self.columns
         self.table = self.table.transformed(partial(_prepared, form, self.fixed), self.classes)
@@ -71,14 +73,14 @@ class Linear(Rowwise):
     def coefficients(self, x: Array) -> Coefficients:
         x = x.astype(self.dtype, copy=False)
         intercept = None if self.intercept is None else x[self.intercept]
-        return Coefficients(x[self.weights], intercept, {name: x[at] for name, at in self.extras.items()})
+        return Coefficients(x[self._weights], intercept, {name: x[at] for name, at in self.extras.items()})
 
     def loss(self, x: Array) -> RowLoss:
         return RowLoss(self.form.loss, self.fixed, self.coefficients(x))
 
-    def _scattered(self, weights: Array, intercept: Array, *extras: Array) -> Array:
+    def _scattered(self, weights: Array, intercept: Array, *extras: Array | float) -> Array:
         flat = np.zeros(self.layout.size)
-        flat[self.weights] = weights
+        flat[self._weights] = weights
         if self.intercept is not None:
             flat[self.intercept.T] = intercept
         for place, extra in zip(self.extras.values(), extras, strict=True):
@@ -101,16 +103,13 @@ class Linear(Rowwise):
         """The penalty's curvature in each parameter, if it treats each alone, and otherwise a stand-in."""
         return np.abs(self.rest.curvature(x)(np.ones(len(x)))) if self.ridge is None else self.ridge
 
-    def _penalty_curvature(self, x: Array) -> Operator:
-        return self.rest.curvature(x) if self.ridge is None else self.ridge.__mul__
-
     def curvature(self, x: Array) -> Operator:
-        loss, rest = self.loss(x), self._penalty_curvature(x)
+        loss = self.loss(x)
+        rest = self.rest.curvature(x) if self.ridge is None else self.ridge.__mul__
+        return lambda v: self._product(loss, v) + rest(v)
 
-        def product(v: Array) -> Array:
-            return self._scattered(*self.table.total(partial(loss.product, self.coefficients(v)))) + rest(v)
-
-        return product
+    def _product(self, loss: RowLoss, v: Array) -> Array:
+        return self._scattered(*self.table.total(partial(loss.product, self.coefficients(v))))
 
     @cached_property
     def _order(self) -> tuple[Any, Any] | None:
@@ -119,22 +118,27 @@ class Linear(Rowwise):
         places = np.concatenate([self.weights, intercept], -1).ravel()
         if places.tolist() == list(range(self.layout.size)):
             return None
+        if places.tolist() == list(range(len(places))):
+            return (slice(len(places)),) * 2, ...
         (kept,) = (places >= 0).nonzero()
         places = places[kept]
         return (places[:, None], places), (kept[:, None], kept)
 
-    def hessian(self, x: Array) -> Array:
-        (hessian,) = self.table.total(self.loss(x).hessian)
+    def hessian(self, x: Array, even: bool = False) -> Array:
+        """With `even`, a stand-in: the rows share their curvature equally, and each extra is taken alone."""
+        loss = self.loss(x)
+        (hessian,) = self.table.total(partial(loss.hessian, even))
         hessian *= self.weight
         if self._order:
             hessian, found = np.zeros((len(x), len(x))), hessian
             hessian[self._order[0]] = found[self._order[1]]
+        for place in (place for extra in self.extras.values() for place in extra.ravel()):
+            unit = np.eye(1, len(x), place)[0]
+            hessian[place] = hessian[:, place] = self._product(loss, unit) * (unit if even else 1)
         if self.ridge is None:
             hessian += self.rest.hessian(x)
         else:
             hessian.ravel()[:: len(x) + 1] += self.ridge
-        for place in (place for extra in self.extras.values() for place in extra.ravel()):
-            hessian[place] = hessian[:, place] = self.curvature(x)(np.eye(1, len(x), place)[0])
         return hessian
 
     def curvatures(self, x: Array) -> Array:
@@ -162,7 +166,9 @@ class Linear(Rowwise):
         curvatures, *powers = map(list, zip(*blocks, strict=True))
         sizes = self._shares(curvatures)
         np.abs(sizes, out=sizes)
-        totals = [np.float64(abs(self.weight)) * sum(parts).reshape(self.classes, -1) for parts in powers]
+        totals = [
+            np.float64(abs(self.weight)) * np.reshape(sum(parts), (self.classes, -1)) for parts in powers
+        ]
         return Moments(sizes, sizes.sum(axis=1, dtype=float), totals[0], totals[1] if squares else None)
 
     def preconditioner(self, x: Array) -> Operator:

@@ -21,6 +21,14 @@ class Point(NamedTuple):
         return math.isfinite(self.value + self.gradient.dot(self.gradient))
 
 
+def selector(places: Array) -> Any:
+    """An index that picks what `places` does. For a run of entries it gives a view, which is far quicker."""
+    first, count = int(places.flat[0]), places.size
+    if places.size > places.shape[-1] or np.count_nonzero(places - np.arange(first, first + count)):
+        return places
+    return (None,) * (places.ndim - 1) + (slice(first, first + count),)
+
+
 class Layout:
     """Named arrays laid end to end in one vector."""
 

@@ -41,7 +41,7 @@ class RowLoss(NamedTuple):
         values = {**self.fixed, **self.at.extras, **block, BLOCK_NAME: design.shape[0]}
         values[PREDICTOR] = self.at.predictor(design)
         for name, column in block.items():
-            if column.ndim > 1:
+            if column.ndim > 1 and name != DESIGN:
                 values[name] = rows_last(column)
         return design, values
 
@@ -77,26 +77,30 @@ class RowLoss(NamedTuple):
         sizes = np.abs(curvatures)
         return [curvatures, backward(design, sizes), *([backward(design * design, sizes)] if squares else [])]
 
-    def hessian(self, block: Block) -> list[Any]:
-        """The Hessian in each class's weights and intercept, class after class."""
+    def hessian(self, even: bool, block: Block) -> list[Any]:
+        """The Hessian in each class's weights and intercept, class after class.
+
+        With `even`, each row is given the mean of the rows' curvatures.
+        """
         design, values = self.opened(block)
         z = values[PREDICTOR]
         if z.ndim == 1:
-            return [_bordered(design, self.code.diagonal(values)[0])]
+            return [_bordered(design, self.code.diagonal(values)[0], even)]
         width = design.shape[1] + 1
         hessian = np.empty((len(z), width, len(z), width))
         for k, unit in enumerate(np.eye(len(z))):
             direction = np.broadcast_to(unit[:, None], z.shape)
             couplings = self._bent(values, direction, *map(np.zeros_like, self.at.extras.values()))[0]
             for other in range(k + 1):
-                hessian[k, :, other] = hessian[other, :, k] = _bordered(design, couplings[other])
+                hessian[k, :, other] = hessian[other, :, k] = _bordered(design, couplings[other], even)
         return [hessian.reshape(len(z) * width, -1)]
 
 
-def _bordered(design: Any, weights: Array) -> Array:
+def _bordered(design: Any, weights: Array, even: bool) -> Array:
     """The Gram matrix of the design with a last column of ones."""
     matrix = np.empty((design.shape[1] + 1,) * 2)
-    matrix[:-1, :-1] = gram(design, weights)
-    matrix[-1, :-1] = matrix[:-1, -1] = backward(design, weights)
-    matrix[-1, -1] = np.add.reduce(weights)
+    matrix[-1, -1] = total = np.add.reduce(weights)
+    mean = total / len(weights)
+    matrix[:-1, :-1] = gram(design, mean if even else weights)
+    matrix[-1, :-1] = matrix[:-1, -1] = backward(design, np.full_like(weights, mean) if even else weights)
     return matrix

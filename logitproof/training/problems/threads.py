@@ -52,7 +52,7 @@ class _OwnThreads:
         with self._lock:
             if not self._users:
                 self._before = [library.num_threads for library in _libraries()]
-                for library in _libraries():
+                for library, _ in self._threaded():
                     library.set_num_threads(1)
             self._users += 1
 
@@ -60,8 +60,11 @@ class _OwnThreads:
         with self._lock:
             self._users -= 1
             if not self._users:
-                for library, threads in zip(_libraries(), self._before, strict=True):
+                for library, threads in self._threaded():
                     library.set_num_threads(threads)
+
+    def _threaded(self) -> list[tuple[Any, int]]:
+        return [pair for pair in zip(_libraries(), self._before, strict=True) if pair[1] != 1]
 
 
 own_threads = _OwnThreads()

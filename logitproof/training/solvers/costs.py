@@ -17,7 +17,7 @@ WIDEST = 4096  # the largest matrix that is factored
 def passing(problem: Linear) -> float:
     """One value and gradient, with the solver's own work on them."""
     design, classes = problem.table.arrays.get(DESIGN), problem.classes
-    if is_sparse(design):
+    if design is not None and is_sparse(design):
         products = design.nnz * (1.2 + 0.8 * classes)
     else:
         each = min(0.1 * classes, 0.5 + 0.02 * classes) * (1 if problem.dtype == np.float32 else 2)
@@ -26,9 +26,9 @@ def passing(problem: Linear) -> float:
 
 
 def newton(problem: Linear) -> float:
-    """One step of Newton's method."""
-    size = problem.layout.size
-    return passing(problem) + problem.rows * size * (1 + 0.02 * size) + 0.01 * size**3
+    """One step of Newton's method. Each entry of the loss's own parameters takes a pass for its curvature."""
+    size, passes = problem.layout.size, 1 + sum(places.size for places in problem.extras.values())
+    return passes * passing(problem) + problem.rows * size * (1 + 0.02 * size) + 0.01 * size**3
 
 
 def building(columns: int, counts: list[int]) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 
 from logitproof.training.binding import is_sparse
 from logitproof.training.problems.linear import Linear, Moments
-from logitproof.training.problems.problem import Array, Point
+from logitproof.training.problems.problem import Array, Point, selector
 from logitproof.training.problems.rowloss import DESIGN
 from logitproof.training.problems.tables import Block, spaced
 from logitproof.training.problems.threads import spread
@@ -24,6 +24,7 @@ class Survey:
 
     def __init__(self, problem: Linear, x: Array) -> None:
         self.weights = problem.weights.reshape(problem.classes, -1)
+        self.weights_at = selector(self.weights)
         self.intercept = None if problem.intercept is None else problem.intercept.ravel()
         self.ridge = problem.penalty_diagonal(x)
         self.ridges = self.ridge[self.weights]
@@ -101,12 +102,11 @@ class Preconditioner:
 
     def split(self, gradient: Array) -> tuple[Array, Array | None]:
         """The slopes in the weights of the centred columns, and in the intercepts."""
-        slopes = gradient[self.survey.weights]
+        slopes = gradient[self.survey.weights_at]
         if self.survey.intercept is None:
             return slopes, None
         levels = gradient[self.survey.intercept]
-        slopes -= levels[:, None] * self.centres
-        return slopes, levels
+        return slopes - levels[:, None] * self.centres, levels
 
     def __call__(self, gradient: Array) -> Array:
         survey, shift_ridge = self.survey, self.survey.shift_ridge
@@ -114,7 +114,7 @@ class Preconditioner:
         slopes, levels = self.split(gradient)
         if shift_ridge is not None:
             common = gradient[survey.weights].sum(axis=0) / len(slopes)
-            slopes -= common
+            slopes = slopes - common
         moves = slopes / self.diagonal
         for k, factor in enumerate(self.factors):
             if factor:
@@ -124,7 +124,7 @@ class Preconditioner:
             step[survey.intercept] = levels if shift_ridge is None else levels - levels.sum() / len(levels)
         if shift_ridge is not None:
             moves += common / shift_ridge - moves.sum(axis=0) / len(moves)
-        step[survey.weights] = moves
+        step[survey.weights_at] = moves
         return step
 
 

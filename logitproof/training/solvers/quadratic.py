@@ -29,8 +29,10 @@ class Quadratic(ABC):
 
 
 class Definite(Quadratic):
-    def __init__(self, factor: Array) -> None:
-        self.factor = factor
+    """`independence` is the least share of a parameter's curvature that those before it do not explain."""
+
+    def __init__(self, factor: Array, independence: float) -> None:
+        self.factor, self.independence = factor, independence
 
     def divide(self, gradient: Array) -> Array:
         return lapack.dpotrs(self.factor, gradient)[0]
@@ -104,7 +106,11 @@ def quadratic(
     if len(x) > problem.dense_limit:
         return Implicit(problem.curvature(x), precondition or problem.preconditioner(x), len(x), accuracy)
     hessian = problem.hessian(x)
+    return definite(hessian) or (Spectral(hessian) if np.isfinite(hessian).all() else None)
+
+
+def definite(hessian: Array) -> Definite | None:
+    """None unless the matrix is clearly positive definite."""
     factor, failed = lapack.dpotrf(hessian, clean=0)
-    if not failed and np.minimum.reduce(factor.diagonal() ** 2 / hessian.diagonal()) > 1e-9:
-        return Definite(factor)
-    return Spectral(hessian) if np.isfinite(hessian).all() else None
+    independence = 0 if failed else np.minimum.reduce(factor.diagonal() ** 2 / hessian.diagonal())
+    return Definite(factor, independence) if independence > 1e-9 else None

@@ -39,7 +39,7 @@ class Form:
         self.root, self.parameters = root, parameters
         self.kinked = has_kinks(root, parameters)
         self.rows: RowSum | None = row_sum(root, parameters)
-        self.predictor: Predictor | None = self.rows and linear_predictor(self.rows.loss, parameters)
+        self.predictor: Predictor | None = linear_predictor(self.rows.loss, parameters) if self.rows else None
 
     @cached_property
     def rest(self) -> Derivatives:
@@ -76,7 +76,8 @@ class Form:
     def constants(self) -> Kernel:
         """The weight of the sum, then the other things that are worked out once."""
         assert self.rows
-        return Kernel([replace(self.rows.weight, self.rows.constants), *self.rows.constants.values()])
+        weight = replace(self.rows.weight, dict(self.rows.constants.items()))
+        return Kernel([weight, *self.rows.constants.values()])
 
     @cached_property
     def loss(self) -> Derivatives:

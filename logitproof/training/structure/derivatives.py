@@ -1,7 +1,8 @@
 """Generated code for a sum and its derivatives. Each piece is made when it is first needed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from inspect import unwrap
 from typing import Any
 
 from logitproof.arrays.compiling import compile_tensors
@@ -28,8 +29,12 @@ class Kernel:
         return _regenerated, (Kernel, self._outputs)
 
     def __call__(self, values: Mapping[str, Any]) -> tuple[Any, ...]:
-        """For dense arrays of one precision."""
-        return self.program.function(*map(values.__getitem__, self.names))
+        """For dense arrays of one precision, under the caller's `np.errstate`: one serves a whole fit."""
+        return self._bare(*map(values.__getitem__, self.names))
+
+    @cached_property
+    def _bare(self) -> Callable[..., tuple[Any, ...]]:
+        return unwrap(self.program.function)
 
     def checked(self, values: Mapping[str, Any]) -> tuple[Any, ...]:
         """For arrays of any kind, in float64."""
