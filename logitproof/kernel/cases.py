@@ -41,9 +41,19 @@ def mentioned(ring: Ring, *beside: Poly) -> set[Atom]:
     return {atom for p in polys for atom in p.nested}
 
 
+def free_indices(*polys: Poly) -> list[Atom]:
+    return sorted(frozenset().union(*(p.free for p in polys)), key=lambda index: index.data)
+
+
+def unknown(name: str, domain: Domain, *beside: Poly) -> Poly:
+    """A symbol with a value of its own at each position of these polynomials' free indices."""
+    free = free_indices(*beside)
+    return Atom("sym", (name, domain, tuple(i.size for i in free)), tuple(i.poly for i in free)).poly
+
+
 def closed(ring: Ring, *polys: Poly) -> list[Poly]:
     """With an arbitrary position for each free index."""
-    free = sorted(frozenset().union(*(p.free for p in polys)), key=lambda index: index.data)
+    free = free_indices(*polys)
     changes = dict(zip(free, arbitrary(ring, (index.size for index in free), *polys), strict=True))
     return [ring.put(p, changes) for p in polys]
 

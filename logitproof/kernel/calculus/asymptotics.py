@@ -39,7 +39,7 @@ class _Open(Exception):
 def limit(ring: Ring, p: Poly, t: Atom, splits: int = _MAX_SPLITS) -> Poly:
     """Of a formula that is defined for all large `t`. Where it has no bound, the result is `INFINITE`."""
     if p.free:
-        free = sorted(p.free, key=lambda index: index.data)
+        free = cases.free_indices(p)
         names = cases.arbitrary(ring, (index.size for index in free), p)
         value = limit(ring, ring.put(p, dict(zip(free, names, strict=True))), t)
         return cases.reopened(ring, value, {n.atoms[0]: index for n, index in zip(names, free, strict=True)})
@@ -216,9 +216,7 @@ class _Expansion:
         return value + cut * self._bounded(step, centre)
 
     def _bounded(self, *beside: Poly) -> Poly:
-        free = sorted(frozenset().union(*(p.free for p in beside)), key=lambda index: index.data)
-        data = (f"#bounded{next(self._serials)}", domains.REAL, tuple(index.size for index in free))
-        return Atom("sym", data, tuple(index.poly for index in free)).poly
+        return cases.unknown(f"#bounded{next(self._serials)}", domains.REAL, *beside)
 
     # Comparing scales
 

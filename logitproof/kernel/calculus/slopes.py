@@ -43,6 +43,11 @@ def requirements(p: Poly) -> Iterator[tuple[Poly, int]]:
                 yield atom.poly, NONZERO
 
 
+def requirements_on(p: Poly, x: Atom) -> Iterator[tuple[Poly, int]]:
+    """Those that move with `x`."""
+    return ((q, mask) for q, mask in requirements(p) if x in q.nested)
+
+
 def slope(ring: Ring, p: Poly, x: Atom) -> Poly:
     """The derivative, with every indicator held still."""
     return Poly.total(

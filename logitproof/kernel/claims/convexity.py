@@ -238,7 +238,7 @@ class Curvature:
 
     @staticmethod
     def _is_defined(ring: Ring, p: Poly, x: Atom) -> bool:
-        return all(has_sign(ring, q, needed) for q, needed in slopes.requirements(p) if x in q.nested)
+        return all(has_sign(ring, q, needed) for q, needed in slopes.requirements_on(p, x))
 
     def _by_hessian(self, t: Term, side: int, strict_in: Input | None = None) -> bool:
         setting, ring = self.setting, self.setting.ring

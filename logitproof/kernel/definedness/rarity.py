@@ -107,7 +107,7 @@ def _is_nonzero_at(ring: Ring, f: Poly, witness: dict[str, Witness]) -> bool:
         if _moves(atom) and atom.data[0] in witness:
             return witness[atom.data[0]](atom)
         if atom.kind != "sym" and is_continuous(atom.poly) and not _is_analytic(box, atom):
-            return _unknown(plain, atom)
+            return _unknown(atom)
         return None
 
     try:
@@ -122,14 +122,11 @@ def _is_analytic(ring: Ring, atom: Atom) -> bool:
     return atom.kind not in INDICATORS and atom.kind not in ("max", "smooth")
 
 
-def _unknown(ring: Ring, atom: Atom) -> Poly:
-    free = sorted(atom.free, key=lambda index: index.data)
+def _unknown(atom: Atom) -> Poly:
     domain = domains.NONNEGATIVE if atom.kind == "root" or atom.kind in INDICATORS else domains.REAL
-    data = (f"#unknown{atom.code}", domain, tuple(index.size for index in free))
-    if atom.kind == "root":
-        # It stands to a fractional power, so its value is given as a power of itself.
-        return Atom("sym", data, tuple(index.poly for index in free)).poly ** 2
-    return Atom("sym", data, tuple(index.poly for index in free)).poly
+    value = cases.unknown(f"#unknown{atom.code}", domain, atom.poly)
+    # A root stands to a fractional power, so its value is given as a power of itself.
+    return value**2 if atom.kind == "root" else value
 
 
 def _witnesses(ring: Ring, f: Poly) -> Iterator[dict[str, Witness]]:

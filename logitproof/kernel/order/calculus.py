@@ -13,6 +13,7 @@ from logitproof.kernel.calculus.slopes import (
     holds,
     is_smooth,
     requirements,
+    requirements_on,
     slope,
     solution,
     substituted,
@@ -82,8 +83,7 @@ def _opened(goal: Sign, x: Atom) -> tuple[Atom, Poly, list[Sign]]:
     ring, p = goal.ring, goal.poly
     low, high = _ends(ring, x)
     t = cases.invented(ring, Interval(low, high), p)
-    moving = ((q, mask) for q, mask in requirements(p) if x in q.nested)
-    needed = [Sign(ring, substituted(ring, q, x, t.poly), mask) for q, mask in moving]
+    needed = [Sign(ring, substituted(ring, q, x, t.poly), mask) for q, mask in requirements_on(p, x)]
     needed += [found for end in (low, high) if end is not None for found in _at(goal, x, Poly.of(end))]
     return t, substituted(ring, p, x, t.poly), needed
 
@@ -92,9 +92,7 @@ def _towards(ring: Ring, p: Poly, t: Atom, side: int) -> Poly:
     """The limit at the low or the high end of the variable's range."""
     end, far = _ends(ring, t)[side > 0], cases.invented(ring, LARGE, p)
     if end is not None and all(
-        not ring.sign(substituted(ring, q, t, Poly.of(end))) & ~mask
-        for q, mask in requirements(p)
-        if t in q.nested
+        not ring.sign(substituted(ring, q, t, Poly.of(end))) & ~mask for q, mask in requirements_on(p, t)
     ):
         return substituted(ring, p, t, Poly.of(end))
     value = far.poly * side if end is None else end - ring.power(far.poly, -1) * side * _reach(ring, t)
